@@ -1,0 +1,1 @@
+"""Formulas and solvers: the best generator that theory allows."""

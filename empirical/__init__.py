@@ -1,0 +1,1 @@
+"""Training and validation against the predictions of `analytic`. It has no public names yet."""
