@@ -1,0 +1,38 @@
+"""Array types, and the chunking that keeps long computations in the cache."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Numbers = NDArray[Any]
+
+EPS = float(np.finfo(np.float64).eps)
+CHUNK = 2**16
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def chunks(length: int, size: int = CHUNK) -> Iterator[slice]:
+    """Consecutive slices that cover `range(length)`."""
+    return (slice(start, min(start + size, length)) for start in range(0, length, size))
+
+
+def dot(left: Floats, right: Floats) -> float:
+    """The inner product, kept off the BLAS threads, which cost more to wake than they save."""
+    return float(left.dot(right) if len(left) < 8192 else np.einsum("i,i", left, right))
+
+
+def map_on_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`map`, in order, for NumPy work that releases the interpreter lock."""
+    if len(items) < 2:
+        return [work(item) for item in items]
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(min(len(items), os.cpu_count() or 1, 4)) as pool:
+        return list(pool.map(work, items))

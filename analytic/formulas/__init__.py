@@ -1,0 +1,1 @@
+"""Formulas that users type, and the named activations that are defined by them."""

@@ -1,0 +1,126 @@
+"""Checks that turn a caller's data and weights into arrays, without copying or changing them."""
+
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import numpy as np
+
+from analytic.arrays import Numbers, Result, chunks
+
+# Beyond this a squared distance overflows.
+LARGEST_VALUE = 1e150
+
+
+def real_array(data: Any, name: str) -> Numbers:
+    """View a list, array, pandas object or tensor as an array of real numbers."""
+    if hasattr(data, "detach"):
+        tensor = data.detach().cpu()
+        # NumPy has no bfloat16 or float8.
+        data = tensor.float() if tensor.is_floating_point() and tensor.itemsize < 4 else tensor
+    elif hasattr(data, "filled") and data.mask.any():
+        raise ValueError(f"{name} has masked entries; drop them first, with .compressed()")
+    try:
+        array = np.asarray(data)
+    except ValueError as error:
+        raise ValueError(f"{name} has rows of unequal length; pass a flat list") from error
+    if array.dtype.kind == "O" and hasattr(data, "columns"):
+        # A data frame with nullable or mixed numeric columns converts only column by column.
+        array = np.column_stack([np.asarray(column) for _, column in data.items()])
+    if array.dtype.kind == "c":
+        raise TypeError(f"{name} is complex; pass its real part or its modulus")
+    if array.dtype.kind not in "biuf":
+        kind = {"O": "Python objects", "U": "text", "S": "text"}.get(array.dtype.kind, array.dtype)
+        raise TypeError(f"{name} must hold real numbers, not {kind}; convert it to floats first")
+    if array.size == 0:
+        raise ValueError(f"{name} is empty; at least one value is needed")
+    return array
+
+
+def vector(data: Any, name: str, remedy: str) -> Numbers:
+    """As `real_array`, for shapes (n,), (n, 1) and (1, n)."""
+    array = real_array(data, name)
+    if array.ndim == 1:
+        return array
+    if array.ndim == 0:
+        raise ValueError(f"{name} is a single number; pass a list or an array")
+    if array.size != max(array.shape):
+        raise ValueError(f"{name} has shape {array.shape}; {remedy}")
+    return array.reshape(-1)
+
+
+def checked_weights(weights: Any, length: int) -> Numbers | None:
+    """One finite, non-negative weight for each value, not all of them zero."""
+    if weights is None:
+        return None
+    array = vector(weights, "weights", "pass one weight for each value")
+    if len(array) != length:
+        raise ValueError(f"there are {len(array)} weights for {length} values; pass one for each")
+    smallest, largest = array.min(), array.max()
+    if not (smallest >= 0 and largest < np.inf):
+        index = int(np.argmin((array >= 0) & (array < np.inf)))
+        raise ValueError(
+            f"the weight in {_row(index)} is {array[index]}; weights must be finite and 0 or more"
+        )
+    if largest == 0:
+        raise ValueError("all weights are zero; at least one must be positive")
+    return array
+
+
+def checked_order(q: Any) -> int:
+    if isinstance(q, bool | np.ndarray) or q not in (1, 2):
+        raise ValueError(f"q must be 1 or 2, not {q!r}")
+    return int(q)
+
+
+def samples_of(data: Any, weights: Any, axis: int | None) -> list[tuple[Numbers, Numbers | None]]:
+    """Each sample in the data with its weights. A matrix's samples run along `axis`."""
+    if axis is None:
+        values = vector(data, "data", "pass axis=0 to fit each column, or pick one")
+        return [(values, checked_weights(weights, len(values)))]
+    matrix = real_array(data, "data")
+    if matrix.ndim > 2 or axis not in range(-matrix.ndim, matrix.ndim):
+        raise ValueError(f"axis={axis!r} does not suit data of shape {matrix.shape}; use (n, d)")
+    rows = np.atleast_2d(np.moveaxis(matrix, int(axis), -1))
+    if weights is not None and np.shape(weights) == matrix.shape:
+        each = np.atleast_2d(np.moveaxis(real_array(weights, "weights"), int(axis), -1))
+        return [(x, checked_weights(w, len(x))) for x, w in zip(rows, each, strict=True)]
+    shared = checked_weights(weights, rows.shape[1])
+    return [(values, shared) for values in rows]
+
+
+def solve_each(
+    solve: Callable[[Numbers, Numbers | None], Result],
+    samples: list[tuple[Numbers, Numbers | None]],
+    axis: int | None,
+) -> list[Result]:
+    """Apply `solve` to each sample, and say which one it refused."""
+    results = []
+    try:
+        for values, weights in samples:
+            results.append(solve(values, weights))
+    except ValueError as error:
+        if axis is None:
+            raise
+        raise ValueError(f"in the sample at index {len(results)}, {error}") from None
+    return results
+
+
+def refuse_values(values: Numbers) -> NoReturn:
+    """Name the first value that is NaN, infinite or too large. Call it once one has been seen."""
+    for part in chunks(len(values)):
+        bad = ~(np.abs(values[part].astype(np.float64)) <= LARGEST_VALUE)
+        if bad.any():
+            index = part.start + int(bad.argmax())
+            break
+    value = values[index]
+    if np.isfinite(value):
+        raise ValueError(
+            f"data has {value:g} in {_row(index)}, beyond the limit of {LARGEST_VALUE:g}; "
+            "remove it or rescale the data"
+        )
+    kind = "NaN" if np.isnan(value) else "infinity"
+    raise ValueError(f"data has {kind} in {_row(index)}; remove or replace such values")
+
+
+def _row(index: int) -> str:
+    return f"row {index + 1} (index {index})"
