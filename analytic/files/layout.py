@@ -1,0 +1,98 @@
+"""Where the table lies among the rows of a text file or a sheet."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from analytic.files.cells import is_missing, is_number, looks_numeric, name_key
+from analytic.files.table import Options
+
+
+class Row(NamedTuple):
+    line: int  # from 1, as an editor or a spreadsheet shows it
+    cells: list[str]  # without surrounding spaces
+
+    @property
+    def filled(self) -> int:
+        return len(self.cells) - self.cells.count("")
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: Row | None
+    body: Sequence[Row]  # the data rows of the head; the first is not blank
+    fields: int  # in a data row, counting the empty one after a trailing delimiter
+
+    @property
+    def width(self) -> int:
+        """The number of columns up to the last that has a name or a value."""
+        rows = [*self.body, self.header] if self.header else self.body
+        width = self.fields
+        while width > 1 and not any(any(row.cells[width - 1 : width]) for row in rows):
+            width -= 1
+        return width
+
+    @property
+    def header_fits(self) -> bool:
+        cells = self.header.cells if self.header else []
+        return len(cells) >= self.width and not any(cells[self.fields :])
+
+
+def find_layout(head: Sequence[Row], options: Options) -> Layout | None:
+    """Tell titles, header and data apart in the first rows; None if they hold no numbers."""
+    with_numbers = [row for row in head if any(map(looks_numeric, row.cells))]
+    if not with_numbers:
+        return None
+    # Prose above a table has numbers too, so the shape is taken from the bottom.
+    fields = Counter(len(row.cells) for row in with_numbers[-5:]).most_common(1)[0][0]
+    typical = [row for row in with_numbers[-20:] if len(row.cells) == fields]
+    numeric = [i for i in range(fields) if any(looks_numeric(row.cells[i]) for row in typical)]
+    fullest = max(row.filled for row in typical)
+
+    def is_names(row: Row) -> bool:
+        cells = [cell for cell in row.cells if not is_missing(cell, options.na)]
+        if len(row.cells) == fields:
+            cells = [row.cells[i] for i in numeric if not is_missing(row.cells[i], options.na)]
+        return 2 * sum(map(looks_numeric, cells)) < len(cells)
+
+    def is_data(row: Row) -> bool:
+        # A label with one value, such as "Rows: 7", is not yet a row of a wider table.
+        full = len(row.cells) == fields and row.filled >= min(3, fullest)
+        return not is_names(row) and (full or all(is_number(cell) for cell in row.cells if cell))
+
+    first = next((row for row in with_numbers if is_data(row)), typical[-1])
+    above = [row for row in head if row.line < first.line]
+    header = (
+        _header_with_name(head, options.column, fullest)
+        or _numbered_header(first)
+        or _fullest_of_last_block(above, [row for row in above if is_names(row)])
+    )
+    body = [row for row in head if row.line > (header.line if header else 0)]
+    start = next((i for i, row in enumerate(body) if row.filled), None)
+    return None if start is None else Layout(header, body[start:], fields)
+
+
+def _header_with_name(head: Sequence[Row], column: str | None, fullest: int) -> Row | None:
+    """The row that holds the requested name, which settles a doubtful header such as 2019, 2020."""
+    if column is None or (column.isdecimal() and len(column) < 4):
+        return None
+    for row in head:
+        if row.filled >= fullest - 1 and name_key(column) in map(name_key, row.cells):
+            return row if row.filled >= fullest or not row.cells[0] else None
+        if row.filled and all(is_number(cell) for cell in row.cells if cell):
+            break  # Data is never skipped as a title.
+    return None
+
+
+def _numbered_header(row: Row) -> Row | None:
+    """pandas names columns 0, 1, ... by default, after an empty cell for its index."""
+    return row if row.cells == ["", *map(str, range(len(row.cells) - 1))] else None
+
+
+def _fullest_of_last_block(above: Sequence[Row], names: Sequence[Row]) -> Row | None:
+    """Blank rows end a title. Of equals the first wins, so a mistyped first value stays data."""
+    if not names:
+        return None
+    gap = max((row.line for row in above if not row.filled and row < names[-1]), default=0)
+    return max(names, key=lambda row: (row.filled, row.line > gap))

@@ -1,0 +1,139 @@
+"""One column of a file as a sample, with its weights."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analytic.files.columns import find_name, only_candidate
+from analytic.files.conversion import Numbers, place, to_numbers
+from analytic.files.formats import load_table
+from analytic.files.table import Options, Table, quoted
+from analytic.files.totals import find_totals
+
+_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+@dataclass(frozen=True, eq=False)
+class FileSample:
+    """A sample and where it came from. A column without a name is given by its number."""
+
+    values: NDArray[Any]  # (n,)
+    weights: NDArray[Any] | None  # (n,), as in the file: not normalised
+    source: str
+    column: str | None  # None if the file is one unnamed column
+    weights_column: str | None
+    skipped: int  # missing cells
+    notes: tuple[str, ...]  # what else the user should know of how the file was read
+
+
+def read_sample(
+    source: str | os.PathLike[str],
+    *,
+    column: str | None = None,
+    weights: str | None = None,
+    na: Sequence[str] = (),
+    sheet: str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+) -> FileSample:
+    """Read one column of a .npy, .npz, text, Parquet or xlsx file; "-" is standard input.
+
+    `column`, `weights` and `sheet` are names, or numbers from 1. `na` adds codes for missing
+    values. `delimiter` and `decimal` settle what the text of a file leaves open.
+
+    Raises ValueError or TypeError with the cause, the remedy and the row.
+    """
+    path = os.fsdecode(source)
+    delimiter = _DELIMITER_NAMES.get(delimiter or "", delimiter)
+    if delimiter is not None and (len(delimiter.encode()) != 1 or delimiter in '"\r\n'):
+        raise ValueError(
+            f"--delimiter must be one ASCII character, 'tab' or 'space', not {quoted(delimiter)}"
+        )
+    if decimal not in (None, ".", ","):
+        raise ValueError(f"--decimal must be '.' or ',', not {decimal!r}")
+    codes = tuple(str(code).strip() for code in ([na] if isinstance(na, str) else na))
+    options = Options(column, codes, sheet, delimiter, decimal)
+    name = "standard input" if path == "-" else path
+    prefix = name if name.isprintable() else repr(name)
+    try:
+        return _sample(load_table(path, options), name, weights, options)
+    except (ValueError, TypeError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"{prefix}: {error}") from error
+    except MemoryError as error:
+        raise ValueError(f"{prefix}: too large for memory; save the column as .npy") from error
+
+
+def _sample(table: Table, source: str, weights_name: str | None, options: Options) -> FileSample:
+    weighting = None if weights_name is None else find_name(table.names, weights_name, "column")
+    if options.column is None:
+        position, notes = only_candidate(table, weighting, options.na)
+    else:
+        position, notes = find_name(table.names, options.column, "column"), []
+    if position == weighting:
+        raise ValueError("--column and --weights name the same column; choose two columns")
+    positions = [position] if weighting is None else [position, weighting]
+    data, *others = (
+        to_numbers(table, i, cells, options)
+        for i, cells in zip(positions, table.load(positions), strict=True)
+    )
+
+    values, used, skipped = data.values, None, 0
+    if data.missing is not None:
+        used, skipped = ~data.missing, int(np.count_nonzero(data.missing))
+        # With no mask, the array is passed on unread, and its rows are still those of the file.
+        if table.nan_is_missing or skipped:
+            _require(np.isfinite(values) | data.missing, table, position, values, "a finite number")
+        values = values[used] if skipped else values
+        if table.last_row and len(values) > 1 and used[-1]:
+            is_total, remarks = find_totals(table, values, len(used) - 1)
+            notes += remarks
+            if is_total:
+                values, used[-1] = values[:-1], False
+    if not len(values):
+        cause = f"all {skipped} cells of the column are missing" if skipped else "there are no rows"
+        raise ValueError(f"{cause}; a sample needs at least one number")
+
+    weights = None
+    if weighting is not None:
+        weights = _weights(table, weighting, others[0], used, len(data.values))
+        notes += others[0].notes
+    return FileSample(
+        values=values,
+        weights=weights,
+        source=source,
+        column=table.name(position) if table.names != [""] else None,
+        weights_column=None if weighting is None else table.name(weighting),
+        skipped=skipped,
+        notes=tuple(dict.fromkeys([*table.notes, *data.notes, *notes])),
+    )
+
+
+def _weights(
+    table: Table, position: int, column: Numbers, used: NDArray[np.bool_] | None, rows: int
+) -> NDArray[Any]:
+    weights = column.values
+    if len(weights) != rows:
+        raise ValueError(f"there are {len(weights)} weights for {rows} values; give one for each")
+    if column.missing is not None:
+        weights = np.where(column.missing, np.nan, weights)
+    valid = np.isfinite(weights) & (weights >= 0)
+    expected = "a finite weight of 0 or more"
+    _require(valid if used is None else valid | ~used, table, position, weights, expected)
+    return weights if used is None else weights[used]
+
+
+def _require(
+    valid: NDArray[np.bool_], table: Table, position: int, values: NDArray[Any], expected: str
+) -> None:
+    if not valid.all():
+        row = int(np.argmin(valid))
+        found = "a missing value" if np.isnan(values[row]) else f"{values[row]:g}"
+        raise ValueError(
+            f"{place(table, position, row)}: expected {expected} but found {found}; "
+            "correct it or delete the row"
+        )

@@ -1,0 +1,73 @@
+"""What every format loader takes and returns."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+# A column is an array where the format or a bulk parser has typed it, and text otherwise.
+Cells = NDArray[Any] | list[str]
+
+PREVIEW_ROWS = 500
+
+
+@dataclass(frozen=True)
+class Options:
+    """The user's choices, as `read_sample` documents them."""
+
+    column: str | None
+    na: tuple[str, ...]
+    sheet: str | None
+    delimiter: str | None
+    decimal: str | None
+
+
+@dataclass(frozen=True)
+class Table:
+    """Named columns, of which only those asked for are read in full."""
+
+    names: Sequence[str]  # "" where a column has no name
+    preview: Sequence[Cells]  # the top of each column
+    load: Callable[[Sequence[int]], list[Cells]]  # whole columns, by position
+    locate: Callable[[int], str]  # where the user finds a row, such as "line 12"
+    index_columns: frozenset[int] = frozenset()  # those that the format marks as row labels
+    last_row: Sequence[str] = ()  # in formats where people add totals
+    decimal: str | None = None  # the decimal mark, if the loader has had to settle it
+    usual_decimal: str | None = "."  # the mark to assume where the cells show none
+    nan_is_missing: bool = True
+    notes: tuple[str, ...] = ()
+
+    def name(self, position: int) -> str:
+        """The name that selects a column: its own, or its number from 1."""
+        return self.names[position] or str(position + 1)
+
+    def label(self, position: int) -> str:
+        """A column's name for a message."""
+        return quoted(self.names[position]) if self.names[position] else str(position + 1)
+
+
+def quoted(text: str) -> str:
+    """The user's text for a message: short, and with control characters escaped."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listed(labels: Sequence[str], most: int = 30) -> str:
+    rest = f" and {len(labels) - most} more" if len(labels) > most else ""
+    return ", ".join(labels[:most]) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+@contextmanager
+def reporting_damage(kind: str) -> Iterator[None]:
+    """Turn whatever a library raises on a broken file into one ValueError."""
+    try:
+        yield
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A panic in a Rust reader is not an Exception.
+        raise ValueError(f"the {kind} is cut off or damaged; copy or save it again") from error

@@ -1,0 +1,90 @@
+"""Excel's xlsx."""
+
+import re
+from dataclasses import replace
+from zipfile import ZipFile
+
+import fastexcel
+
+from analytic.files.cells import decimal_mark, name_key
+from analytic.files.columns import find_name
+from analytic.files.layout import Row, find_layout
+from analytic.files.rows import table_from_rows
+from analytic.files.table import PREVIEW_ROWS, Options, Table, listed, quoted, reporting_damage
+
+MAX_CELLS = 10**8
+
+
+def load_workbook(content: bytes, archive: ZipFile, options: Options) -> Table:
+    """The sheet that is asked for, or the only visible one that can hold the data."""
+    with reporting_damage("workbook"):
+        sheets = [name for name in archive.namelist() if "worksheets/" in name]
+        cells = max((_cells_spanned(archive.read(name)) for name in sheets), default=0)
+        book = fastexcel.read_excel(content)
+    if cells > MAX_CELLS:
+        raise ValueError(
+            f"a sheet spans over {MAX_CELLS:,} cells; delete stray cells far from the table, or "
+            "save it as CSV"
+        )
+    names = book.sheet_names
+    if options.sheet is not None:
+        names = [names[find_name(names, options.sheet, "sheet")]]
+    tables = {name: table for name in names if (table := _read_sheet(book, name, options))}
+    if options.column is not None:
+        key = name_key(options.column)
+        tables = {n: t for n, t in tables.items() if key in map(name_key, t.names)} or tables
+    if not tables:
+        raise ValueError(
+            f"found no numbers in sheet {listed([*map(quoted, names)])}; check --sheet, and that "
+            "formulas were saved with their values"
+        )
+    if len(tables) > 1:
+        raise ValueError(
+            f"several sheets hold numbers: {listed([*map(quoted, tables)])}; "
+            "choose one with --sheet"
+        )
+    name, table = tables.popitem()
+    notes = [f"read sheet {quoted(name)}"] if len(book.sheet_names) > 1 else []
+    return replace(table, notes=(*notes, *table.notes))
+
+
+def _cells_spanned(xml: bytes) -> int:
+    """The reader allocates the whole rectangle, and a failure there would end the process."""
+    rows = max(map(int, re.findall(rb'row r="(\d+)"', xml)), default=0)
+    columns = (
+        sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
+        for letters in set(re.findall(rb' r="([A-Z]{2,3})\d', xml))
+    )
+    return rows * max(columns, default=26)
+
+
+def _read_sheet(book: fastexcel.ExcelReader, name: str, options: Options) -> Table | None:
+    with reporting_damage("workbook"):
+        sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+        if sheet.visible != "visible" and options.sheet is None:
+            return None
+        texts = sheet.to_polars().rows()
+        # As text, numbers are rounded to nine places, so they are read a second time.
+        sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float")
+        numbers = sheet.to_polars().rows()
+    pairs = [list(zip(*row, strict=True)) for row in zip(texts, numbers, strict=True)]
+    decimal = options.decimal or decimal_mark(
+        text.strip() for row in pairs for text, number in row if text and number is None
+    )
+    rows = [
+        Row(line, [_spell(text, number, decimal or ".") for text, number in row])
+        for line, row in enumerate(pairs, 1)
+    ]
+    layout = find_layout(rows[:PREVIEW_ROWS], options)
+    if layout is None:
+        return None
+    table = table_from_rows(layout, lambda: rows, "row")
+    last_row = next(row.cells for row in reversed(rows) if row.filled)
+    return replace(table, last_row=last_row, decimal=decimal)
+
+
+def _spell(text: str | None, number: float | None, decimal: str) -> str:
+    """A cell as exact text, with the decimal mark of the numbers that the sheet holds as text."""
+    if number is None or text in ("true", "false"):
+        return (text or "").strip()
+    return repr(number).removesuffix(".0").replace(".", decimal)
