@@ -57,7 +57,7 @@ def _table(arrays: Iterable[tuple[str, NDArray[Any]]]) -> Table:
 def _columns(name: str, array: NDArray[Any]) -> Iterator[tuple[str, NDArray[Any]]]:
     """Views of the columns. Those of a named matrix X are X:1, X:2, ..."""
     prefix = f"{name}:" if name else ""
-    squeezed = array.squeeze()
+    squeezed = array.reshape([length for length in array.shape if length != 1])
     if array.dtype.names:
         for field in array.dtype.names:
             yield from _columns(prefix + field, array[field])

@@ -29,8 +29,22 @@ def read_columns(
     na: Sequence[str],
 ) -> list[Cells] | None:
     """The columns at `positions` as float64, with NaN for missing cells."""
-    if delimiter == SPACES:
-        return _read_aligned(text, layout, positions) if decimal == "." else None
+    columns = None
+    if delimiter != SPACES or "\t" not in text:
+        columns = _read_delimited(text, delimiter, layout, positions, decimal, na)
+    if columns is None and delimiter == SPACES and decimal == ".":
+        return _read_aligned(text, layout, positions)
+    return columns
+
+
+def _read_delimited(
+    text: str,
+    delimiter: str,
+    layout: Layout,
+    positions: Sequence[int],
+    decimal: str | None,
+    na: Sequence[str],
+) -> list[Cells] | None:
     import polars as pl
 
     content = text.encode()
@@ -41,6 +55,7 @@ def read_columns(
                 content,
                 has_header=False,
                 separator=delimiter,
+                quote_char='"' if '"' in text else None,  # Lines split faster without one.
                 skip_lines=layout.body[0].line - 1,
                 schema={
                     f"column_{i}": dtype if i in positions else pl.String
@@ -49,6 +64,10 @@ def read_columns(
             )
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
             continue
+        if any(column.count() for column in frame.get_columns()[layout.width :]):
+            return None
+        if delimiter == SPACES and any(column.has_nulls() for column in frame):
+            return None  # Two spaces in a row are one delimiter, not an empty cell.
         if layout.fields > 1 and frame[:, -1].has_nulls():
             if not _rows_are_complete(frame, text, delimiter, layout):
                 return None
@@ -63,12 +82,10 @@ def _rows_are_complete(frame: "pl.DataFrame", text: str, delimiter: str, layout:
     """polars refuses long rows but pads short ones, which shows in the count of delimiters."""
     import polars as pl
 
-    if any(column.count() for column in frame.get_columns()[layout.width :]):
-        return False
     body = text.split("\n", layout.body[0].line - 1)[-1]
     texts = [column for column in frame if column.dtype == pl.String] if '"' in body else []
     in_cells = sum(column.str.count_matches(delimiter, literal=True).sum() for column in texts)
-    rows = frame.height - len(re.findall("\n(?=\n)", body))
+    rows = frame.height - len(re.findall("\n(?=\r?\n)", body))
     return body.count(delimiter) - in_cells == rows * (layout.fields - 1)
 
 

@@ -88,6 +88,7 @@ def _is_numeric(table: Table, position: int, na: Sequence[str]) -> bool:
 def _counts_rows(cells: Cells) -> bool:
     if isinstance(cells, list):
         numbers = [parse_number(cell, ".") for cell in cells]
-        # The last cell may be the label of a totals row.
-        cells = np.array(numbers[:-1] if numbers and numbers[-1] is None else numbers, dtype=float)
+        # The first cell may belong to a row of units, and the last to a row of totals.
+        inner = [n for i, n in enumerate(numbers) if n is not None or 0 < i < len(numbers) - 1]
+        cells = np.array(inner, dtype=float)
     return len(cells) > 1 and cells[0] in (0, 1) and bool(np.all(cells[1:] == cells[:-1] + 1))

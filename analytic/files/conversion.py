@@ -11,9 +11,9 @@ from analytic.files.cells import decimal_mark, is_missing, is_number, parse_numb
 from analytic.files.table import Cells, Options, Table, quoted
 
 # For each decimal mark, the signs whose reading the user should hear of.
-_NOTES = {
-    ".": {",": "read ',' as the thousands separator"},
-    ",": {",": "read ',' as the decimal mark", ".": "read '.' as the thousands separator"},
+_ROLES = {
+    ".": {",": "thousands separator", " ": "thousands separator"},
+    ",": {",": "decimal mark", ".": "thousands separator", " ": "thousands separator"},
 }
 
 
@@ -78,9 +78,10 @@ def _parse(
                 "pass --decimal",
             )
         if number is None:
-            raise problem(
-                text, "is not a number; correct it, or pass it to --na if it marks a missing value"
-            )
+            remedy = "correct it, or pass it to --na if it marks a missing value"
+            if text == cells[0] and table.last_row:
+                remedy += "; if the row belongs to the heading, start it with # or delete it"
+            raise problem(text, f"is not a number; {remedy}")
         if decimal is None and re.search(doubtful, text) and is_number(text, ","):
             raise problem(
                 text,
@@ -89,5 +90,7 @@ def _parse(
             )
         numbers[text] = number
     spelling = "".join(texts)
-    notes = tuple(note for sign, note in _NOTES[mark].items() if sign in spelling)
+    notes = tuple(
+        f"read {sign!r} as the {role}" for sign, role in _ROLES[mark].items() if sign in spelling
+    )
     return np.array([numbers.get(text, np.nan) for text in cells], dtype=np.float64), notes

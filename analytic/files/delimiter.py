@@ -17,7 +17,8 @@ def choose_delimiter(text: str, options: Options) -> tuple[str, Layout]:
     if options.delimiter:
         delimiters = [options.delimiter]
     else:
-        delimiters = [d for d in _DELIMITERS if d in text or (d == SPACES and "\t" in text)]
+        top = text[:1_000_000]
+        delimiters = [d for d in _DELIMITERS if d in top or (d == SPACES and "\t" in top)]
         delimiters.append(ONE_COLUMN)
     layouts = {d: layout for d in delimiters if (layout := _layout(text, d, options))}
     split = [d for d, layout in layouts.items() if layout.fields > 1]
@@ -41,7 +42,7 @@ def choose_delimiter(text: str, options: Options) -> tuple[str, Layout]:
         default=next(iter(layouts)),
     )
     whole = layouts.get(ONE_COLUMN)
-    in_doubt = best in (",", SPACES) and not layouts[best].header_fits
+    in_doubt = best in (",", SPACES) and (best == options.decimal or not layouts[best].header_fits)
     if in_doubt and whole and _is_one_column(whole, best, options):
         best = ONE_COLUMN
     return best, layouts[best]
@@ -52,6 +53,8 @@ def _is_one_column(whole: Layout, delimiter: str, options: Options) -> bool:
     lines = [row.cells[0] for row in whole.body if row.filled]
     if sum(is_number(line, options.decimal) for line in lines) < 0.8 * len(lines):
         return False
+    if whole.header and delimiter == "," and "," in whole.header.cells[0]:
+        return options.decimal == ","
     # The last line proves nothing: it may be cut off.
     if whole.header or any(delimiter not in line for line in lines[:-1]):
         return True

@@ -1,8 +1,9 @@
 """Where the table lies among the rows of a text file or a sheet."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from analytic.files.cells import is_missing, is_number, looks_numeric, name_key
@@ -57,14 +58,25 @@ def find_layout(head: Sequence[Row], options: Options) -> Layout | None:
         return 2 * sum(map(looks_numeric, cells)) < len(cells)
 
     def is_data(row: Row) -> bool:
+        if all(is_number(cell) for cell in row.cells if cell):
+            return True
         # A label with one value, such as "Rows: 7", is not yet a row of a wider table.
-        full = len(row.cells) == fields and row.filled >= min(3, fullest)
-        return not is_names(row) and (full or all(is_number(cell) for cell in row.cells if cell))
+        if len(row.cells) != fields or row.filled < min(3, fullest) or is_names(row):
+            return False
+        # Text where numbers belong is a typo, unless a header follows: "Claims, 2024".
+        return all(looks_numeric(row.cells[i]) for i in numeric) or not any(
+            row < gap and not gap.filled and after.filled >= fullest and is_names(after)
+            for gap, after in pairwise(head)
+        )
 
     first = next((row for row in with_numbers if is_data(row)), typical[-1])
     above = [row for row in head if row.line < first.line]
+
+    def may_be_header(row: Row) -> bool:
+        return (row == first or is_names(row)) and row.filled + (not row.cells[0]) >= fullest
+
     header = (
-        _header_with_name(head, options.column, fullest)
+        _header_with_name(head, options.column, may_be_header)
         or _numbered_header(first)
         or _fullest_of_last_block(above, [row for row in above if is_names(row)])
     )
@@ -73,13 +85,15 @@ def find_layout(head: Sequence[Row], options: Options) -> Layout | None:
     return None if start is None else Layout(header, body[start:], fields)
 
 
-def _header_with_name(head: Sequence[Row], column: str | None, fullest: int) -> Row | None:
+def _header_with_name(
+    head: Sequence[Row], column: str | None, may_be_header: Callable[[Row], bool]
+) -> Row | None:
     """The row that holds the requested name, which settles a doubtful header such as 2019, 2020."""
     if column is None or (column.isdecimal() and len(column) < 4):
         return None
     for row in head:
-        if row.filled >= fullest - 1 and name_key(column) in map(name_key, row.cells):
-            return row if row.filled >= fullest or not row.cells[0] else None
+        if name_key(column) in map(name_key, row.cells) and may_be_header(row):
+            return row
         if row.filled and all(is_number(cell) for cell in row.cells if cell):
             break  # Data is never skipped as a title.
     return None

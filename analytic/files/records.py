@@ -12,7 +12,7 @@ ONE_COLUMN = "\x1f"  # a delimiter that text does not contain
 
 COMMENT = rf"[ \t]*(?!(?i:{'|'.join(map(re.escape, SPREADSHEET_ERRORS))}))#"
 # Besides comments: the rule under a header, a Markdown fence, and Excel's delimiter hint.
-_IGNORED = re.compile(rf"{COMMENT}|[ \t|+]*[-=_]{{3}}[-=_+|: \t]*$|```|sep=.$")
+_IGNORED = re.compile(rf"{COMMENT}|[ \t|+]*[-=_]{{3}}[-=_+|:\s]*$|```|sep=.\r?$")
 _LINE = re.compile(r".*\n|.+")
 
 

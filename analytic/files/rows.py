@@ -17,6 +17,16 @@ def table_from_rows(layout: Layout, read_rows: Callable[[], Iterable[Row]], unit
             f"the {unit} with # if it is a title"
         )
 
+    later = (row for row in read_rows() if row.line > start and row.filled)
+    if header is None and width > 1 and next(later, None) is None:
+        values = layout.body[0].cells[:width]  # A lone row is a sample written across.
+        return Table(
+            names=[""],
+            preview=[values],
+            load=lambda positions: [values for _ in positions],
+            locate=lambda index: f"{unit} {start}, field {index + 1}",
+        )
+
     def data_rows(rows: Iterable[Row]) -> Iterator[Row]:
         blanks: list[Row] = []
         for row in rows:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from analytic.files.cells import is_number
 from analytic.files.columns import find_name, only_candidate
 from analytic.files.conversion import Numbers, place, to_numbers
 from analytic.files.formats import load_table
@@ -89,11 +90,12 @@ def _sample(table: Table, source: str, weights_name: str | None, options: Option
         if table.nan_is_missing or skipped:
             _require(np.isfinite(values) | data.missing, table, position, values, "a finite number")
         values = values[used] if skipped else values
-        if table.last_row and len(values) > 1 and used[-1]:
-            is_total, remarks = find_totals(table, values, len(used) - 1)
+        if len(values) > 1 and any(map(is_number, table.last_row[position : position + 1])):
+            last = len(used) - 1 - int(np.argmax(used[::-1]))
+            is_total, remarks = find_totals(table, values, last)
             notes += remarks
             if is_total:
-                values, used[-1] = values[:-1], False
+                values, used[last] = values[:-1], False
     if not len(values):
         cause = f"all {skipped} cells of the column are missing" if skipped else "there are no rows"
         raise ValueError(f"{cause}; a sample needs at least one number")

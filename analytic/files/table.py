@@ -33,7 +33,7 @@ class Table:
     load: Callable[[Sequence[int]], list[Cells]]  # whole columns, by position
     locate: Callable[[int], str]  # where the user finds a row, such as "line 12"
     index_columns: frozenset[int] = frozenset()  # those that the format marks as row labels
-    last_row: Sequence[str] = ()  # in formats where people add totals
+    last_row: Sequence[str] = ()  # the last with a number, in formats where people add totals
     decimal: str | None = None  # the decimal mark, if the loader has had to settle it
     usual_decimal: str | None = "."  # the mark to assume where the cells show none
     nan_is_missing: bool = True

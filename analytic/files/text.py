@@ -7,9 +7,8 @@ from dataclasses import replace
 from charset_normalizer import from_bytes
 
 from analytic.files.bulk import read_columns
-from analytic.files.cells import decimal_mark
+from analytic.files.cells import decimal_mark, is_number
 from analytic.files.delimiter import choose_delimiter
-from analytic.files.layout import Row
 from analytic.files.records import COMMENT, read_rows, split_line
 from analytic.files.rows import table_from_rows
 from analytic.files.table import Cells, Options, Table, counted
@@ -21,49 +20,40 @@ BULK_SIZE = 500_000
 def load_text(content: bytes, options: Options) -> Table:
     text = _decode(content)
     delimiter, layout = choose_delimiter(text, options)
-    start = layout.body[0]
     usual_decimal = None if delimiter == ";" else "."
-    if layout.header is None and layout.width > 1 and not _has_second_row(text, delimiter, start):
-        values = start.cells[: layout.width]
-        return Table(
-            names=[""],
-            preview=[values[:1]],
-            load=lambda positions: [values for _ in positions],
-            locate=lambda index: f"line {start.line}, field {index + 1}",
-            usual_decimal=usual_decimal,
-        )
-
     table = table_from_rows(layout, lambda: read_rows(text, delimiter), "line")
-    comments = _comments_from(text, start.line)
+    comments = _comments_from(text, layout.body[0].line)
+    is_bulk = len(text) >= BULK_SIZE and len(layout.body) > 1 and not comments
 
     def load(positions: Sequence[int]) -> list[Cells]:
         marks = {options.decimal or decimal_mark(table.preview[i]) for i in positions} - {None}
         if not marks:
             marks = {decimal_mark(c for cells in table.preview for c in cells) or usual_decimal}
-        if len(text) >= BULK_SIZE and not comments and len(marks) == 1:
+        if is_bulk and len(marks) == 1:
             columns = read_columns(text, delimiter, layout, positions, marks.pop(), options.na)
             if columns is not None:
                 return columns
         return table.load(positions)
 
-    tail = (split_line(line, delimiter) for line in reversed(text[-10_000:].split("\n")))
+    last_lines = text[-100_000:].split("\n")[1:] if len(layout.body) > 1 else []
+    tail = (split_line(line, delimiter) for line in reversed(last_lines))
     notes = [f"skipped {counted(comments, 'comment line')} in the table"] if comments else []
     return replace(
         table,
         load=load,
-        last_row=next(filter(any, tail), []),
+        last_row=next((row for row in tail if any(map(is_number, row))), []),
         usual_decimal=usual_decimal,
         notes=(*table.notes, *notes),
     )
 
 
 def _decode(content: bytes) -> str:
-    # Digits say nothing of a language, so the probe is minimal: the first valid encoding wins.
+    # Digits say nothing of a language, so no chunk is probed: the first valid encoding wins.
     match = from_bytes(
         content,
         cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"],
         steps=1,
-        chunk_size=4,
+        chunk_size=0,
         threshold=100,
         preemptive_behaviour=False,
     ).best()
@@ -72,13 +62,9 @@ def _decode(content: bytes) -> str:
             "the file is neither text (UTF-8, UTF-16 with a byte-order mark, Windows-1252) nor "
             ".npy, .npz, Parquet or xlsx; save it as one of these"
         )
-    if "\r" in text:
+    if "\r" in text and re.search("\r(?!\n)", text):  # The readers know only LF and CRLF.
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.rstrip("\n") if text.endswith("\n\n") else text
-
-
-def _has_second_row(text: str, delimiter: str, first: Row) -> bool:
-    return any(row.filled and row.line > first.line for row in read_rows(text, delimiter))
+    return text.rstrip("\r\n") if text.endswith(("\n\n", "\n\r\n")) else text
 
 
 def _comments_from(text: str, line: int) -> int:

@@ -6,7 +6,7 @@ from zipfile import ZipFile
 
 import fastexcel
 
-from analytic.files.cells import decimal_mark, name_key
+from analytic.files.cells import decimal_mark, is_number, name_key
 from analytic.files.columns import find_name
 from analytic.files.layout import Row, find_layout
 from analytic.files.rows import table_from_rows
@@ -59,32 +59,40 @@ def _cells_spanned(xml: bytes) -> int:
 
 
 def _read_sheet(book: fastexcel.ExcelReader, name: str, options: Options) -> Table | None:
+    def load(dtype: fastexcel.DType) -> fastexcel.ExcelSheet:
+        return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
+
     with reporting_damage("workbook"):
-        sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+        sheet = load("string")
         if sheet.visible != "visible" and options.sheet is None:
             return None
-        texts = sheet.to_polars().rows()
-        # As text, numbers are rounded to nine places, so they are read a second time.
-        sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float")
-        numbers = sheet.to_polars().rows()
-    pairs = [list(zip(*row, strict=True)) for row in zip(texts, numbers, strict=True)]
-    decimal = options.decimal or decimal_mark(
-        text.strip() for row in pairs for text, number in row if text and number is None
-    )
+        # The reader gives one type at a time. As strings, numbers are rounded to nine places; as
+        # floats, the text 21.000 passes for 21; as booleans, only text is null.
+        views = [view.to_polars() for view in (sheet, load("float"), load("boolean"))]
+    grid = [
+        list(map(_value, texts, numbers, flags)) if any(texts) else []
+        for texts, numbers, flags in zip(*(view.iter_rows() for view in views), strict=True)
+    ]
+    texts = (cell for row in grid for cell in row if isinstance(cell, str))
+    decimal = options.decimal or decimal_mark(texts)
     rows = [
-        Row(line, [_spell(text, number, decimal or ".") for text, number in row])
-        for line, row in enumerate(pairs, 1)
+        Row(line, [_spell(cell, decimal or ".") for cell in row])
+        for line, row in enumerate(grid, 1)
     ]
     layout = find_layout(rows[:PREVIEW_ROWS], options)
     if layout is None:
         return None
     table = table_from_rows(layout, lambda: rows, "row")
-    last_row = next(row.cells for row in reversed(rows) if row.filled)
+    last_row = next((row.cells for row in reversed(rows) if any(map(is_number, row.cells))), [])
     return replace(table, last_row=last_row, decimal=decimal)
 
 
-def _spell(text: str | None, number: float | None, decimal: str) -> str:
-    """A cell as exact text, with the decimal mark of the numbers that the sheet holds as text."""
-    if number is None or text in ("true", "false"):
+def _value(text: str | None, number: float | None, flag: bool | None) -> str | float:
+    if number is None or flag is None or text in ("true", "false"):
         return (text or "").strip()
-    return repr(number).removesuffix(".0").replace(".", decimal)
+    return number
+
+
+def _spell(cell: str | float, decimal: str) -> str:
+    """A cell as exact text, with the decimal mark of the numbers that the sheet holds as text."""
+    return cell if isinstance(cell, str) else repr(cell).removesuffix(".0").replace(".", decimal)

@@ -1,0 +1,179 @@
+import datetime
+import io
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import polars as pl
+import pytest
+
+from analytic.files import formats, read_sample
+
+
+def written(write):
+    buffer = io.BytesIO()
+    write(buffer)
+    return buffer.getvalue()
+
+
+def npy(array):
+    return written(lambda file: np.save(file, array))
+
+
+def npz(**arrays):
+    return written(lambda file: np.savez_compressed(file, **arrays))
+
+
+def parquet(metadata=None, **columns):
+    return written(lambda file: pl.DataFrame(columns).write_parquet(file, metadata=metadata))
+
+
+def xlsx(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    return written(book.save)
+
+
+X = [0.5, 4.0, 2.0]
+FILES = {
+    "npy": npy(X),
+    "npz": npz(x=X, seed=3),
+    "parquet": parquet(x=X),
+    "xlsx": xlsx(data=[[x] for x in X]),
+}
+
+
+@pytest.mark.parametrize("dtype", ["f4", ">f8", "i2"])
+@pytest.mark.parametrize("shape", [(3,), (3, 1), (1, 3)])
+def test_npy_is_mapped_and_keeps_its_type(read, dtype, shape):
+    values = read(npy(np.array([5, 4, 2], dtype).reshape(shape))).values
+    assert isinstance(values, np.memmap)
+    assert (values.dtype, values.tolist()) == (dtype, [5, 4, 2])
+
+
+def test_columns_of_arrays(read):
+    matrix = np.array([[5, 1], [4, 3], [2, 1]])
+    sample = read(npy(matrix), weights="2")
+    assert (sample.values.tolist(), sample.weights.tolist()) == ([5, 4, 2], [1, 3, 1])
+    records = np.array([("a", 0.5), ("b", 4)], dtype=[("site", "U1"), ("x", "f8")])
+    assert read(npy(records)).values.tolist() == [0.5, 4]
+    assert read(npz(m=matrix, x=X), column="m:2").values.tolist() == [1, 3, 1]
+    assert read(npz(x=X, settings={"a": 1})).column == "x"
+    with pytest.raises(ValueError, match="2 weights for 3 values"):
+        read(npz(x=X, w=[1, 2]), weights="w")
+
+
+def test_nan_in_an_array_is_not_missing(read):
+    assert np.isnan(read(npy([1, np.nan])).values[1])
+    sample = read(npy(np.float32([1, -99.9, 2])), na=["-99.9", "1e300"])
+    assert (sample.values.tolist(), sample.skipped) == ([1, 2], 1)
+    with pytest.raises(ValueError, match=r"row 3 \(index 2\)"):
+        read(npy([1, -200, np.nan]), na=["-200"])
+
+
+@pytest.mark.parametrize(
+    ("array", "message"),
+    [
+        ([1j, 2], "complex"),
+        (np.array([1, None]), "objects"),
+        (np.array(["2024-01-01"], "M8[D]"), "datetime"),
+        (np.zeros((2, 2, 2)), r"shape \(2, 2, 2\)"),
+        ([], "no rows"),
+    ],
+)
+@pytest.mark.parametrize("save", [npy, lambda array: npz(x=array)])
+def test_unusable_arrays(read, save, array, message):
+    with pytest.raises((TypeError, ValueError), match=message) as refusal:
+        read(save(array))
+    assert "pickle" not in str(refusal.value)
+
+
+def test_parquet(read):
+    content = parquet(
+        metadata={"pandas": '{"index_columns": ["key"]}'},
+        key=[7, 3, 9, 4],
+        day=[datetime.date(2024, 1, 1)] * 4,
+        flag=[True] * 4,
+        tags=[[1]] * 4,
+        x=[0.5, None, np.nan, 2],
+    )
+    sample = read(content)
+    assert (sample.column, sample.values.tolist(), sample.skipped) == ("x", [0.5, 2], 2)
+    with pytest.raises(ValueError, match="row 2, column 'x'"):
+        read(parquet(x=[1.0, np.inf]))
+
+
+def test_xlsx_keeps_every_digit_and_finds_the_table(read):
+    day = datetime.date(2024, 1, 1)
+    cells = [1e-20, "#N/A", 0.1234567890123456, None, "2.5"]
+    rows = [["Claims"], [], [None, "day", "ok", "x"], *([None, day, True, x] for x in cells)]
+    sample = read(xlsx(notes=[["Read me"]], data=rows))
+    assert (sample.values.tolist(), sample.skipped) == ([1e-20, 0.1234567890123456, 2.5], 2)
+    assert sample.notes == ("read sheet 'data'", "skipped 2 rows above the table")
+    with pytest.raises(ValueError, match="row 9, column 'x': '1o'"):
+        read(xlsx(data=[*rows, [None, day, True, "1o"]]))
+
+
+def test_xlsx_tells_numbers_from_text(read):
+    content = xlsx(data=[["x"], ["0,5"], ["21.000"], [1.234]])
+    assert read(content).values.tolist() == [0.5, 21000, 1.234]
+
+
+def test_several_sheets(read):
+    content = xlsx(first=[["x"], [1]], second=[["y"], [2]])
+    with pytest.raises(ValueError, match="'first', 'second'; choose one with --sheet"):
+        read(content)
+    for options in [{"sheet": "Second"}, {"sheet": "2"}, {"column": "y"}]:
+        assert read(content, **options).values.tolist() == [2]
+
+
+def test_size_limits(read, monkeypatch):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1000000"] = 1
+    with pytest.raises(ValueError, match="stray cells"):
+        read(written(book.save))
+    monkeypatch.setattr(formats, "MAX_UNPACKED_BYTES", 1000)
+    with pytest.raises(ValueError, match="unpacks to over"):
+        read(npz(x=np.zeros(1000)))
+
+
+@pytest.mark.parametrize("kind", FILES)
+def test_truncated_files(read, kind):
+    for size in (10, len(FILES[kind]) // 2, len(FILES[kind]) - 1):
+        with pytest.raises(ValueError, match="cut off or damaged"):
+            read(FILES[kind][:size])
+
+
+@pytest.mark.parametrize("content", [*FILES.values(), b"PAR1\n0.5\n4\n2\n"], ids=[*FILES, "text"])
+def test_standard_input(monkeypatch, content):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    sample = read_sample("-")
+    assert (sample.source, sample.values.tolist()) == ("standard input", X)
+
+
+def test_files_that_are_not_read(read, tmp_path):
+    with pytest.raises(ValueError, match=r"absent\.csv: cannot be read"):
+        read_sample(tmp_path / "absent.csv")
+    with pytest.raises(ValueError, match="directory"):
+        read_sample(tmp_path)
+    with pytest.raises(ValueError, match="never loaded"):
+        read(b"\x80\x04K\x01.")
+    with pytest.raises(ValueError, match="compressed"):
+        read(b"\x1f\x8b\x08\x00")
+
+
+def test_small_files_need_no_heavy_imports(tmp_path):
+    (tmp_path / "x.npy").write_bytes(FILES["npy"])
+    (tmp_path / "x.csv").write_text("x\n" + "0.5\n" * 1000)
+    script = (
+        "import sys; from analytic.files import read_sample; [*map(read_sample, sys.argv[1:])];"
+        "assert not {'polars', 'pandas', 'scipy', 'fastexcel'} & {*sys.modules}"
+    )
+    command = [sys.executable, "-c", script, *tmp_path.iterdir()]
+    subprocess.run(command, check=True, cwd=Path(__file__).parents[3])

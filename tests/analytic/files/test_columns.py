@@ -1,0 +1,64 @@
+import pytest
+
+pytestmark = pytest.mark.usefixtures("both_text_routes")
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("", "7 3 9"),
+        ("rownames", "7 3 9"),
+        ("Unnamed: 0", "7 3 9"),
+        ("id", "1 2 3"),
+        ("site", "a1 b2 c3"),
+        ("day", "2024-01-31 1/31/2024 31.01.2024"),
+        ("time", "10:30 11:00 11:30"),
+        ("empty", "NA NA NA"),
+    ],
+)
+def test_columns_that_cannot_be_the_data(read, name, cells):
+    rows = (f"{cell},{x}" for cell, x in zip(cells.split(), [0.5, 4, 2], strict=True))
+    sample = read("\n".join([f"{name},x", *rows]))
+    assert (sample.column, sample.values.tolist()) == ("x", [0.5, 4, 2])
+
+
+@pytest.mark.parametrize("cells", ["3 five 4", "$3 $5 $4", "3% 5% 4%"])
+def test_a_column_with_typos_or_units_stays_a_candidate(read, cells):
+    with pytest.raises(ValueError, match="could be the data: 'x', 'y'; choose one with --column"):
+        read("x,y\n" + "".join(f"{cell},0.5\n" for cell in cells.split()))
+
+
+def test_counting_numbers_are_data_only_when_they_are_no_identifier(read):
+    assert read("site,x\na,1\nb,2\nc,3\n").values.tolist() == [1, 2, 3]
+    with pytest.raises(ValueError, match="none of the columns"):
+        read("site,id\na,1\nb,2\nc,3\n")
+
+
+def test_names_and_numbers(read):
+    content = "a, Loss ,b,b\n4,5,6,7\n1,2,3,9\n"
+    assert read(content, column=" LOSS").column == "Loss"
+    assert read(content, column="4").values.tolist() == [7, 9]
+    with pytest.raises(ValueError, match="did you mean 'Loss'"):
+        read(content, column="los")
+    with pytest.raises(ValueError, match="columns 3, 4 are all named 'b'"):
+        read(content, column="b")
+    with pytest.raises(ValueError, match="from 1 to 4"):
+        read(content, column="0")
+
+
+def test_control_characters_are_escaped(read):
+    with pytest.raises(ValueError, match=r"'\\x1b\[31mred'"):
+        read("\x1b[31mred,y\n4,5\n1,2\n")
+
+
+def test_weights_stay_with_their_values(read):
+    sample = read("x,w\n0.5,1\nNA,7\n,\nNA,\n4,0\n2,3\n", weights="W")
+    assert sample.values.tolist() == [0.5, 4, 2]
+    assert sample.weights.tolist() == [1, 0, 3]
+    assert (sample.column, sample.weights_column, sample.skipped) == ("x", "w", 2)
+
+
+@pytest.mark.parametrize("weight", ["", "NA", "-1", "inf", "heavy", "999"])
+def test_a_bad_weight_names_its_line(read, weight):
+    with pytest.raises(ValueError, match="line 4, column 'w'"):
+        read(f"x,w\n0.5,1\nNA,1\n4,{weight}\n2,3\n", weights="w", na=["999"])
