@@ -14,7 +14,7 @@ import numpy as np
 from analytic.files.cells import is_missing
 from analytic.files.layout import Layout
 from analytic.files.records import SPACES
-from analytic.files.table import Cells
+from analytic.files.table import Cells, hiding_panics
 
 if TYPE_CHECKING:
     import polars as pl
@@ -29,10 +29,14 @@ def read_columns(
     na: Sequence[str],
 ) -> list[Cells] | None:
     """The columns at `positions` as float64, with NaN for missing cells."""
+    has_quotes = '"' in text
+    if has_quotes and text.count('"') % 2:  # polars accepts a last quote that never closes.
+        return None
     columns = None
     if delimiter != SPACES or "\t" not in text:
-        columns = _read_delimited(text, delimiter, layout, positions, decimal, na)
-    if columns is None and delimiter == SPACES and decimal == ".":
+        with hiding_panics():
+            columns = _read_delimited(text, delimiter, layout, positions, decimal, na)
+    if columns is None and delimiter == SPACES and decimal == "." and not has_quotes:
         return _read_aligned(text, layout, positions)
     return columns
 
@@ -111,7 +115,6 @@ def _read_aligned(text: str, layout: Layout, positions: Sequence[int]) -> list[C
             io.BytesIO(text.encode()),
             dtype=fields,
             comments=None,
-            quotechar='"',
             skiprows=layout.body[0].line - 1,
             encoding="utf-8",
             ndmin=1,

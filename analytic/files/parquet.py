@@ -7,13 +7,13 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from analytic.files.table import PREVIEW_ROWS, Cells, Table, reporting_damage
+from analytic.files.table import PREVIEW_ROWS, Cells, Table, hiding_panics, reporting_damage
 
 MAX_ROWS = 10**9
 
 
 def load_parquet(content: bytes) -> Table:
-    with reporting_damage("Parquet file"):
+    with reporting_damage("Parquet file"), hiding_panics():
         frame = pl.scan_parquet(io.BytesIO(content))
         rows = frame.select(pl.len()).collect().item()
         head = frame.head(PREVIEW_ROWS).collect()
@@ -25,7 +25,7 @@ def load_parquet(content: bytes) -> Table:
         raise ValueError(f"the file has over {MAX_ROWS:,} rows; save the column as .npy")
 
     def load(positions: Sequence[int]) -> list[Cells]:
-        with reporting_damage("Parquet file"):
+        with reporting_damage("Parquet file"), hiding_panics():
             return [_cells(frame.select(pl.nth(i)).collect().to_series()) for i in positions]
 
     return Table(

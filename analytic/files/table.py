@@ -1,5 +1,6 @@
 """What every format loader takes and returns."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -71,3 +72,16 @@ def reporting_damage(kind: str) -> Iterator[None]:
         raise
     except BaseException as error:  # A panic in a Rust reader is not an Exception.
         raise ValueError(f"the {kind} is cut off or damaged; copy or save it again") from error
+
+
+@contextmanager
+def hiding_panics() -> Iterator[None]:
+    """polars panics on some damaged input, and prints that straight to standard error."""
+    with open(os.devnull, "wb") as nowhere:
+        stderr = os.dup(2)
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)

@@ -22,8 +22,8 @@ def load_text(content: bytes, options: Options) -> Table:
     delimiter, layout = choose_delimiter(text, options)
     usual_decimal = None if delimiter == ";" else "."
     table = table_from_rows(layout, lambda: read_rows(text, delimiter), "line")
-    comments = _comments_from(text, layout.body[0].line)
-    is_bulk = len(text) >= BULK_SIZE and len(layout.body) > 1 and not comments
+    is_bulk = len(text) >= BULK_SIZE and len(layout.body) > 1
+    is_bulk = is_bulk and not _comments_below(text, layout.body[0].line)
 
     def load(positions: Sequence[int]) -> list[Cells]:
         marks = {options.decimal or decimal_mark(table.preview[i]) for i in positions} - {None}
@@ -37,6 +37,7 @@ def load_text(content: bytes, options: Options) -> Table:
 
     last_lines = text[-100_000:].split("\n")[1:] if len(layout.body) > 1 else []
     tail = (split_line(line, delimiter) for line in reversed(last_lines))
+    comments = _comments_below(text, (layout.header or layout.body[0]).line)
     notes = [f"skipped {counted(comments, 'comment line')} in the table"] if comments else []
     return replace(
         table,
@@ -64,10 +65,11 @@ def _decode(content: bytes) -> str:
         )
     if "\r" in text and re.search("\r(?!\n)", text):  # The readers know only LF and CRLF.
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.rstrip("\r\n") if text.endswith(("\n\n", "\n\r\n")) else text
+    blank_end = re.search(r"\n\s+\Z", text[-1000:])
+    return text[: -len(blank_end[0])] if blank_end else text
 
 
-def _comments_from(text: str, line: int) -> int:
+def _comments_below(text: str, line: int) -> int:
     if "#" not in text:
         return 0
     body = text.split("\n", line - 1)[-1]

@@ -98,6 +98,8 @@ def test_notes(read):
         ("id,x\n1,5\n2,25\n3", r"line 4 has 1 field"),
         ("site,x\na,1\nb,2,5\nc,3\n", r"line 3 has 3 fields"),
         ('x,site\n1,a\n5,b\n3,"c', r"line 4 has a quote"),
+        ('x\n1\n"', r"line 3 has a quote"),
+        ('site x\na  5\nb  "7', r"line 3 has a quote"),
         ('x\n"1\n2\n', r"line 2 has a quote"),
         ("a,b\n1.5,2,3\n4,5,6\n", r"header on line 1 has 2 names but the rows have 3"),
         ("a,b,c\n1,2\n3,4\n", r"header on line 1 has 3 names"),
