@@ -13,6 +13,7 @@ Numbers = NDArray[Any]
 
 EPS = float(np.finfo(np.float64).eps)
 CHUNK = 2**16
+_BLAS_ROW = 8192
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -25,7 +26,11 @@ def chunks(length: int, size: int = CHUNK) -> Iterator[slice]:
 
 def dot(left: Floats, right: Floats) -> float:
     """The inner product, kept off the BLAS threads, which cost more to wake than they save."""
-    return float(left.dot(right) if len(left) < 8192 else np.einsum("i,i", left, right))
+    if len(left) <= _BLAS_ROW:
+        return float(left.dot(right))
+    whole = len(left) - len(left) % _BLAS_ROW
+    rows = np.vecdot(left[:whole].reshape(-1, _BLAS_ROW), right[:whole].reshape(-1, _BLAS_ROW))
+    return float(rows.sum() + left[whole:].dot(right[whole:]))
 
 
 def map_on_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

@@ -12,8 +12,9 @@ from analytic.files.cells import is_number
 from analytic.files.columns import find_name, only_candidate
 from analytic.files.conversion import Numbers, place, to_numbers
 from analytic.files.formats import load_table
-from analytic.files.table import Options, Table, quoted
+from analytic.files.table import Options, Table, counted, quoted
 from analytic.files.totals import find_totals
+from analytic.text import line, printable
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
@@ -29,6 +30,23 @@ class FileSample:
     weights_column: str | None
     skipped: int  # missing cells
     notes: tuple[str, ...]  # what else the user should know of how the file was read
+
+    def to_dict(self) -> dict[str, Any]:
+        """What was read, without the values."""
+        return {
+            "source": self.source,
+            "column": self.column,
+            "weights_column": self.weights_column,
+            "rows_used": len(self.values),
+            "missing_skipped": self.skipped,
+            "notes": list(self.notes),
+        }
+
+    def __str__(self) -> str:
+        names = {"column": self.column, "weights": self.weights_column}
+        chosen = "".join(f", {role} {quoted(name)}" for role, name in names.items() if name)
+        rows = f"{len(self.values)} used, {counted(self.skipped, 'missing cell')} skipped"
+        return f"{line('data', printable(self.source) + chosen)}\n{line('rows', rows)}"
 
 
 def read_sample(
@@ -59,7 +77,7 @@ def read_sample(
     codes = tuple(str(code).strip() for code in ([na] if isinstance(na, str) else na))
     options = Options(column, codes, sheet, delimiter, decimal)
     name = "standard input" if path == "-" else path
-    prefix = name if name.isprintable() else repr(name)
+    prefix = printable(name)
     try:
         return _sample(load_table(path, options), name, weights, options)
     except (ValueError, TypeError) as error:

@@ -7,17 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from analytic.arrays import Floats, Numbers, chunks, dot, map_on_threads
+from analytic.arrays import Floats, Indices, Numbers, chunks, dot, map_on_threads
 from analytic.inputs import LARGEST_VALUE
 from analytic.laws.sample import Sample, weight_steps
 from analytic.laws.sorting import format_precision, integer_base
-from analytic.laws.summary import Summary
+from analytic.laws.summary import Summary, share_out_groups
 from analytic.laws.table import Table
 
 _PILOT = 2**15
 _PILOT_TAIL = 16
 _ZONES = 1024
-_FEWEST_BINS, _MOST_BINS = 2**14, 2**18
+# Equal bins need no look-up, which saves a third of the time, so they are worth this many.
+_MOST_EQUAL_BINS = 200_000
 _BATCH = 2**17
 # Fixed, so that the result does not depend on the number of processors.
 _SHARES = 2
@@ -25,28 +26,20 @@ _SHARES = 2
 
 @dataclass(frozen=True)
 class _Plan:
-    """Equal zones from `origin`, each cut into its own number of bins.
-
-    The first and last zones have no bins: they reach outwards, and send their values to bin 0.
-    """
+    """Zones of one width from `origin` upwards, each cut into its own number of equal bins."""
 
     origin: float
     zone_width: float
     bins: Floats
-    first_bin: Floats
-
-    @property
-    def size(self) -> int:
-        return int(self.bins.sum()) + 1
 
 
 @dataclass(frozen=True)
 class _Tally:
     # Each bin's weight is the imaginary part, and the weighted sum of the fractions at which its
-    # values lie is the real part: one scattered addition then serves both.
+    # values lie is the real part: one scattered addition then serves both. The last is the tails'.
     totals: Any
-    squares: float
-    tail_ranks: Any
+    squared_fractions: float
+    tails: Indices
 
 
 def summarise_unsorted(
@@ -67,52 +60,60 @@ def summarise_unsorted(
 
 def _plan(data: Numbers, weights: Numbers | None, law: Table, tolerance: float) -> _Plan | None:
     # A random pilot cannot fall in step with periodic data. It steers speed, never accuracy.
-    picks = np.random.default_rng(0).integers(len(data), size=_PILOT)
+    picks = np.sort(np.random.default_rng(0).integers(len(data), size=_PILOT))
     pilot = data[picks].astype(np.float64)
-    low, high = np.sort(pilot)[[_PILOT_TAIL, -_PILOT_TAIL]].tolist()
-    width = (high - low) / (_ZONES - 0.5)
+    ordered = np.sort(pilot)
+    if weights is None and (pilot == ordered).all():
+        return None  # data that is already in order is quicker to summarise as it stands
+    low, high, next_up = ordered[[_PILOT_TAIL, -_PILOT_TAIL, 1 - _PILOT_TAIL]].tolist()
+    # Ties at the top could be too many to keep as they are, so the last zone takes them in.
+    width = (high - low) / (_ZONES - (high == next_up) / 2)
     if not (1e-30 < width < 1e30 and np.isfinite(pilot).all()):
         return None
-    origin = math.nextafter(low - width, -math.inf)
-    zone = np.clip((pilot - origin) / width, 0, _ZONES + 1).astype(np.intp)
+    zone = np.clip((pilot - low) / width + 1, 0, _ZONES + 1).astype(np.intp)
     mass = np.bincount(zone, None if weights is None else weights[picks], _ZONES + 2)
     # A zone that the pilot missed may still hold something.
-    mass = mass / mass.sum() + 0.25 / _PILOT
-    if not np.isfinite(mass).all():
+    levels = (mass / mass.sum() + 0.25 / _PILOT).cumsum()
+    if not np.isfinite(levels[-1]):
         return None
-    levels = (mass.cumsum() / mass.sum())[:-1]
-    rise = np.diff(law.quantile(levels)) - np.diff(law.quantile(1 - levels))
-    rise = rise / (2 * math.sqrt(law.variance)) + mass[1:-1]
-    # With k bins a zone hides about need³/k², and k in proportion to need makes the total least.
-    need = np.cbrt(mass[1:-1] * rise * width / (4 * pilot.std()))
-    count = np.clip(math.sqrt(2 * need.sum() ** 3 / tolerance), _FEWEST_BINS, _MOST_BINS)
-    bins = np.ceil(count * need / need.sum())
-    return _Plan(origin, width, np.r_[0, bins, 0], np.r_[0, 1 + bins.cumsum() - bins, 0])
+    bins = share_out_groups(levels[:-1] / levels[-1], width / pilot.std(), law, tolerance).clip(1)
+    equal = _ZONES * np.ceil(np.sqrt((bins**3).sum() / bins.sum()))
+    # Data that crowds into one zone may crowd further within it, where the forecast cannot see.
+    if equal <= _MOST_EQUAL_BINS and mass.max() < mass.sum() / 100:
+        return _Plan(low, width * _ZONES, np.array([equal]))
+    return _Plan(low, width, bins)
 
 
 def _tally(plan: _Plan, data: Numbers, weights: Numbers | None, share: slice) -> _Tally | None:
-    totals, squares, tails = np.zeros(plan.size + 1, complex), 0.0, []
-    intercept = plan.first_bin - plan.bins * np.arange(len(plan.bins))
+    outside = int(plan.bins.sum())
+    totals, squares, tails = np.zeros(outside + 1, complex), 0.0, []
+    intercept = plan.bins.cumsum() - plan.bins * np.arange(1, len(plan.bins) + 1)
     buffers = np.empty(_BATCH), np.empty(_BATCH), np.empty(_BATCH, np.intp), np.full(_BATCH, 1j)
-    room = (share.stop - share.start) // 32
+    room_for_tails = (share.stop - share.start) // 32
     with np.errstate(all="ignore"):
         for part in chunks(share.stop - share.start, _BATCH):
             position, scratch, index, terms = (b[: part.stop - part.start] for b in buffers)
             np.subtract(data[share][part], plan.origin, out=position, dtype=np.float64)
-            position *= 1 / plan.zone_width
-            np.copyto(index, position, casting="unsafe")
-            position *= plan.bins.take(index, out=scratch, mode="clip")
-            position += intercept.take(index, out=scratch, mode="clip")
+            if len(plan.bins) == 1:
+                position *= outside / plan.zone_width
+            else:
+                position *= 1 / plan.zone_width
+                np.copyto(index, position, casting="unsafe")
+                position *= plan.bins.take(index, out=scratch, mode="clip")
+                position += intercept.take(index, out=scratch, mode="clip")
             np.copyto(index, np.floor(position, out=scratch), casting="unsafe")
             position -= scratch
+            # Read as unsigned, the indices below the first bin are above the last one too.
+            far = (index.view(np.uintp) >= outside).nonzero()[0]
+            index[far], position[far] = outside, 0
+            tails.append(far + (share.start + part.start))
             weighted = position
             if weights is not None:
                 terms.imag = weights[share][part]
                 weighted = np.multiply(position, terms.imag, out=scratch)
             squares += dot(weighted, position)
-            tails.append(np.flatnonzero(index == 0) + (share.start + part.start))
-            room -= len(tails[-1])
-            if room < 0 or not math.isfinite(squares):
+            room_for_tails -= len(far)
+            if room_for_tails < 0 or not math.isfinite(squares):
                 return None
             terms.real = weighted
             np.add.at(totals, index, terms)
@@ -122,28 +123,28 @@ def _tally(plan: _Plan, data: Numbers, weights: Numbers | None, share: slice) ->
 def _summary(
     plan: _Plan, tallies: list[_Tally], data: Numbers, weights: Numbers | None
 ) -> Summary | None:
-    totals = np.sum([tally.totals for tally in tallies], axis=0)
+    totals = sum(tally.totals for tally in tallies)
     total = totals.imag.sum()
-    ranks = np.concatenate([tally.tail_ranks for tally in tallies])
-    ranks = ranks[data[ranks].argsort()]
-    tails = data[ranks].astype(np.float64)
-    filled = np.flatnonzero(totals.imag[1:])
+    kept = np.concatenate([tally.tails for tally in tallies])
+    kept = kept[data[kept].argsort()]
+    tails = data[kept].astype(np.float64)
+    filled = np.flatnonzero(totals.imag[:-1] > 0)
     if not (len(filled) and 1e-200 < total < 1e200 and (np.abs(tails) <= LARGEST_VALUE).all()):
         return None
-    # Rounding can carry a value at the very top of the last zone into one bin more.
-    widths = np.r_[(plan.zone_width / plan.bins[1:-1]).repeat(plan.bins[1:-1].astype(np.intp)), 0]
-    left_edges = plan.zone_width + widths.cumsum() - widths
-    weight, width = totals.imag[1:][filled], widths[filled]
-    fraction = totals.real[1:][filled] / weight
+    zone = np.arange(len(plan.bins)).repeat(plan.bins.astype(np.intp))[filled]
+    weight, width = totals.imag[filled], (plan.zone_width / plan.bins)[zone]
+    fraction = totals.real[filled] / weight
+    bins_before = filled - (plan.bins.cumsum() - plan.bins)[zone]
+    means = zone * plan.zone_width + (bins_before + fraction) * width
     tails -= plan.origin
-    split = tails.searchsorted(plan.zone_width * _ZONES / 2)
-    tail_weights = np.ones(len(ranks)) if weights is None else weights[ranks].astype(np.float64)
+    split = tails.searchsorted(0)
+    tail_weights = np.ones(len(kept)) if weights is None else weights[kept].astype(np.float64)
     atoms = Sample(
-        np.concatenate([tails[:split], left_edges[filled] + fraction * width, tails[split:]]),
+        np.concatenate([tails[:split], means, tails[split:]]),
         *weight_steps(np.concatenate([tail_weights[:split], weight, tail_weights[split:], [0]])),
         origin=plan.origin,
         precision=format_precision(data),
     )
-    scatter = abs(sum(tally.squares for tally in tallies) - dot(weight, fraction**2)) / total
+    scatter = sum(tally.squared_fractions for tally in tallies) - dot(weight, fraction**2)
     levels = atoms.levels(np.arange(split + 1, split + 1 + len(filled)))
-    return Summary(atoms, weight / total, levels, width, fraction, scatter)
+    return Summary(atoms, weight / total, levels, width, fraction, abs(scatter) / total)

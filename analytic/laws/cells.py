@@ -15,6 +15,8 @@ NODES = (1 - np.cos(np.pi * POWERS / DEGREE)) / 2
 NODES[DEGREE // 2] = 0.5
 STRAIGHT = (POWERS == 1).astype(np.float64)
 
+_FEW = 64
+_EXPONENTS = np.arange(DEGREE + 2.0)[:, None]
 _REVERSAL = np.array([[comb(j, i) * (-1.0) ** i for j in POWERS] for i in POWERS])
 
 
@@ -75,8 +77,11 @@ def straight_cells(mass: Floats, start: Floats, end: Floats) -> Cells:
     return Cells(mass, start, end, np.repeat(STRAIGHT[:, None], len(mass), axis=1))
 
 
-def horner(coefficients: Floats, x: Floats) -> Floats:
+def polyval(coefficients: Floats, x: Floats) -> Floats:
     """Evaluate polynomials whose rising powers run along the first axis."""
+    if x.ndim == 1 and len(x) <= _FEW:
+        # Here the number of NumPy calls matters, and the number of operations does not.
+        return np.einsum("k...n,kn->...n", coefficients, x ** _EXPONENTS[: len(coefficients)])
     total = coefficients[-1] * x
     for row in coefficients[-2:0:-1]:
         total += row
@@ -93,7 +98,7 @@ def invert(shape: Floats, height: Floats) -> tuple[Floats, Floats]:
     fraction = height
     # Newton's method converges from here because every shape is nearly straight.
     for _ in range(8):
-        value, slope = horner(with_slope, fraction)
+        value, slope = polyval(with_slope, fraction)
         step = (value - height) / slope
         fraction = fraction - step
         if np.abs(step).max(initial=0) < 1e-8:

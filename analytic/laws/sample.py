@@ -1,7 +1,8 @@
 """The law of a sample: its values in order, and the level at which each begins."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -24,15 +25,14 @@ class Sample:
     unit: float = 1.0
     # The largest relative error with which the input's number format stores a value.
     precision: float = 0.0
-    mean: float = field(init=False)
-    variance: float = field(init=False)
 
-    def __post_init__(self) -> None:
-        parts = list(chunks(len(self.values)))
-        self.mean = sum(self._weigh(part, self.values[part]) for part in parts)
-        self.variance = sum(
-            self._weigh(part, (self.values[part] - self.mean) ** 2) for part in parts
-        )
+    @cached_property
+    def mean(self) -> float:
+        return self._expect(lambda values: values)
+
+    @cached_property
+    def variance(self) -> float:
+        return self._expect(lambda values: np.square(values - self.mean))
 
     @property
     def rounding(self) -> float:
@@ -65,8 +65,7 @@ class Sample:
 
     def mean_distance(self, point: float) -> float:
         """E|X − point|."""
-        parts = chunks(len(self.values))
-        return sum(self._weigh(part, np.abs(self.values[part] - point)) for part in parts)
+        return self._expect(lambda values: np.abs(values - point))
 
     def integral(self, ranks: Indices) -> Floats:
         """The integral of the quantile function up to ranks that are n or multiples of STRIDE."""
@@ -87,10 +86,14 @@ class Sample:
             sums[first + 1 : first + 1 + len(groups)] = sums[first] + groups.cumsum()
         return sums
 
-    def _weigh(self, part: slice, terms: Floats) -> float:
-        if self.steps is None:
-            return float(np.add.reduce(terms)) / len(self.values)
-        return dot(self.masses(part), terms)
+    def _expect(self, function: Callable[[Floats], Floats]) -> float:
+        n, total = len(self.values), 0.0
+        for part in chunks(n):
+            terms = function(self.values[part])
+            total += (
+                np.add.reduce(terms) / n if self.steps is None else dot(self.masses(part), terms)
+            )
+        return float(total)
 
 
 def weight_steps(masses: Floats) -> tuple[Floats, int]:

@@ -58,8 +58,14 @@ def _as_floats(data: Numbers, base: int) -> Floats:
 def _sort(values: Floats) -> None:
     if len(values) < _THREADED_FROM:
         values.sort()
-    elif not all((values[1:][part] >= values[part]).all() for part in chunks(len(values) - 1)):
-        middle = len(values) // 2
+        return
+    if all((values[1:][part] >= values[part]).all() for part in chunks(len(values) - 1)):
+        return
+    # Halves sort in parallel, but finding them is slow when the median is heavily tied.
+    glimpse, middle = np.sort(values[:: len(values) // 1000]), len(values) // 2
+    if (np.diff(glimpse[450:550]) == 0).mean() > 0.1:
+        values.sort()
+    else:
         values.partition(middle)
         map_on_threads(np.ndarray.sort, [values[:middle], values[middle:]])
 

@@ -6,10 +6,10 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from analytic.arrays import Floats, chunks
-from analytic.laws.cells import DEGREE, POWERS, Cells, horner, invert
+from analytic.laws.cells import DEGREE, POWERS, Cells, polyval, invert
 
 # Points evaluated at a time, so that their gathered coefficients stay in the cache.
-_BATCH = 8192
+_BATCH = 4096
 _SMALLEST_ATOM = 1e-12
 # The integral over (0, 1) of the product of two powers.
 _HILBERT = 1 / (POWERS[:, None] + POWERS + 1)
@@ -34,10 +34,10 @@ class Table:
         self._knots = np.r_[-above, self._below]
         self._positions = np.arange(len(self._knots), dtype=np.float64)
         areas = integral.sum(axis=0)
-        self._quantile = np.hstack([coefficients, coefficients, np.zeros((DEGREE + 1, 1))])
-        self._quantile[0, -1] = cells.end[-1]
-        self._integral = np.hstack([integral, integral, np.zeros((DEGREE + 2, 1))])
-        self._integral[0, :-1] = np.r_[-areas[::-1].cumsum()[::-1], 0, areas[:-1].cumsum()]
+        self._quantile = np.vstack([coefficients.T, coefficients.T, np.zeros(DEGREE + 1)]).copy("C")
+        self._quantile[-1, 0] = cells.end[-1]
+        self._integral = np.vstack([integral.T, integral.T, np.zeros(DEGREE + 2)]).copy("C")
+        self._integral[:-1, 0] = np.r_[-areas[::-1].cumsum()[::-1], 0, areas[:-1].cumsum()]
 
     def quantile(self, levels: Floats) -> Floats:
         """Q at each level."""
@@ -107,4 +107,4 @@ class Table:
         position = np.interp(levels, self._knots, self._positions)
         cell = position.astype(np.intp)
         position -= cell
-        return horner(coefficients.take(cell, axis=1, mode="clip"), position)
+        return polyval(coefficients.take(cell, axis=0, mode="clip").T, position)

@@ -122,7 +122,7 @@ def _can_slide(search: Search) -> bool:
     assert search.best is not None
     (a, b), (aa, ab, bb) = search.best.point, search.best.curvature.tolist()
     free_a = search.fixed_a is None
-    if b * ((aa * bb - ab * ab) / (aa + bb) if free_a and aa else bb) > 1e-4:
+    if ((aa * bb - ab * ab) / (aa + bb) if free_a and aa else bb) > 1e-4:
         return False
     for t in set(search.best.contacts or [0.0]) if free_a else [0.0]:
         for step in _NUDGE * b / math.hypot(1, t), -_NUDGE * b / math.hypot(1, t):

@@ -73,7 +73,7 @@ def data_moments(data: Numbers, weights: Numbers | None, law: Table) -> Iterator
 def sample_moments(sample: Sample, law: Table) -> Iterator[Moments]:
     """As `data_moments`, for data that is already sorted."""
     if sample.steps is None and len(sample.values) > SUMMARISED_FROM:
-        yield from _if_accurate(summarise_sorted(sample), law)
+        yield from _if_accurate(summarise_sorted(sample, law, _allowance(law)), law)
     yield exact_moments(sample, law)
 
 

@@ -57,6 +57,17 @@ class Polygon:
         (x0, y0), (x1, y1) = min(self.vertices), max(self.vertices)
         return abs(y1 - y0), ((x0 + x1) / 2, (y0 + y1) / 2)
 
+    def extent(self) -> float:
+        """The largest coordinate, which sets the rounding of a cut."""
+        return max(max(abs(x), abs(y)) for x, y in self.vertices)
+
+    def box(self, margin_x: float, margin_y: float) -> "Polygon":
+        """The enclosing rectangle with margins, as far as it lies in y ≥ 0."""
+        xs, ys = zip(*self.vertices, strict=True)
+        left, right = min(xs) - margin_x, max(xs) + margin_x
+        bottom, top = max(min(ys) - margin_y, 0), max(ys) + margin_y
+        return Polygon([(left, bottom), (right, bottom), (right, top), (left, top)])
+
     def contains(self, point: Point, margin: float = 0.0) -> bool:
         """Whether the point is inside, or within about `margin` of it."""
         (px, py), (x0, y0) = point, self.vertices[-1]

@@ -21,10 +21,13 @@ class Reading:
     totals: Floats
     # Where signs were guessed, the objective may exceed `value` by this much.
     slack: float = 0.0
-    # The second derivatives in (a, a), (a, b) and (b, b), from the clean crossings.
+    likely_slack: float = 0.0
+    # b times the second derivatives in (a, a), (a, b) and (b, b), from the clean crossings.
     curvature: Floats = field(default_factory=lambda: np.zeros(3))
     # The value of Q_h and the length of each stretch on which e = 0, so that σ is free.
     stretches: list[Floats] = field(default_factory=list)
+    # The total length of the stretches too short to list: the gradient is no sharper than this.
+    rounding: float = 0.0
     # The first few values of Q_h at which the two quantile functions meet.
     contacts: list[float] = field(default_factory=list)
 
@@ -37,11 +40,10 @@ class Reading:
     def add_contacts(self, t: Floats, density: Floats, length: Floats) -> None:
         """Record meetings at Q_h = t, with the density of h(Z) there and the length of e = 0."""
         weighted = density * t
-        self.curvature += (
-            np.array([density.sum(), weighted.sum(), weighted @ t]) * 2 / self.point[1]
-        )
+        self.curvature += 2 * density.sum(), 2 * weighted.sum(), 2 * weighted @ t
         self.contacts += t[: MOST_CONTACTS - len(self.contacts)].tolist()
         long = length > _SHORTEST_STRETCH
+        self.rounding += float(length.sum(where=~long))
         if long.any():
             self.stretches.append(np.array([t[long], length[long]]))
 
@@ -69,11 +71,12 @@ class Reading:
         (a, b), (ga, gb), (aa, ab, bb) = self.point, gradient, self.curvature.tolist()
         determinant = aa * bb - ab * ab
         if not one_way and determinant > 1e-12 * aa * bb:
-            return a - (bb * ga - ab * gb) / determinant, b - (aa * gb - ab * ga) / determinant
+            step = b / determinant
+            return a - step * (bb * ga - ab * gb), b - step * (aa * gb - ab * ga)
         bend = aa * ga * ga + 2 * ab * ga * gb + bb * gb * gb
         if bend <= 0:
             return None
-        step = (ga * ga + gb * gb) / bend
+        step = b * (ga * ga + gb * gb) / bend
         return a - step * ga, b - step * gb
 
 

@@ -1,7 +1,9 @@
-"""A fit as text, in ASCII so that every terminal and log shows it."""
+"""A fit as text."""
 
 import math
 from typing import TYPE_CHECKING
+
+from analytic.text import line, printable
 
 if TYPE_CHECKING:
     from analytic.one_d.fit import Fit
@@ -11,12 +13,13 @@ _MOST_ROWS = 40
 
 
 def describe(fit: "Fit") -> str:
-    lines = [line("generator", f"theta1 + theta2 * h(Z), h = {fit.h}, Z ~ {fit.latent}")]
+    lines = [
+        line(
+            "generator",
+            f"theta1 + theta2 * h(Z), h = {printable(fit.h)}, Z ~ {printable(fit.latent)}",
+        )
+    ]
     return "\n".join(lines + (_one(fit) if fit.axis is None else _many(fit)))
-
-
-def line(label: str, text: str) -> str:
-    return f"{label:<20}{text}"
 
 
 def _one(fit: "Fit") -> list[str]:

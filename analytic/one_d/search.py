@@ -6,6 +6,8 @@ not the objective is smooth, and its lower bound lets a hopeless sign of θ2 be 
 
 import math
 
+from analytic.arrays import EPS
+from analytic.laws.sample import STRIDE
 from analytic.one_d.blocks import MASS, X_HIGH, X_LOW, Blocks
 from analytic.one_d.kinks import nearby_kink
 from analytic.one_d.polygon import Point, Polygon
@@ -17,56 +19,91 @@ RESIDUAL = 1e-12
 _MOST_BLOCKS = 2**18
 # Enough to halve both sides of the polygon across the whole range of floating point.
 _MOST_STEPS = 6000
+_FEW_BLOCKS = 400
 
 
 class Search:
-    """Call `step` until `finished`. With `fixed_a`, only b is free."""
+    """Call `step` until `finished`. With `fixed_a`, only b is free.
+
+    `certain` holds every minimiser. `region` is cut more boldly, and the work is done in it. A
+    zero subgradient proves a point optimal however it was found; if the bold cuts lose the
+    optimum, the search starts again from `certain`, without them.
+    """
 
     def __init__(self, blocks: Blocks, fixed_a: float | None) -> None:
-        self.blocks, self.fixed_a = blocks, fixed_a
-        self.region = _first_region(blocks, fixed_a)
+        self.fixed_a = fixed_a
+        self.certain = _first_region(blocks, fixed_a)
         self.lower, self.upper = 0.0, math.inf
         self.best: Reading | None = None
         self.gradient = (math.inf, math.inf)
         self.finished = False
+        self._first_blocks = blocks
+        self._start(bold=True)
+
+    def _start(self, *, bold: bool) -> None:
+        self.blocks, self.region, self._bold = self._first_blocks, self.certain, bold
         self._size, self._next = self.region.size_and_centre()
-        self._size_when_pruned = self._size
-        self._exact = blocks.length == 1
+        self._size_when_pruned, self._first_extent = self._size, self.region.extent()
         self._visited: set[Point] = set()
-        self._took_newton_step = False
+        self._exactly = self._took_newton_step = False
 
     def step(self) -> None:
-        reading = self.blocks.read(self._next, exactly=self._exact)
+        reading = self.blocks.read(self._next, exactly=self._exactly)
         gradient, one_way = reading.least_subgradient(free_a=self.fixed_a is None)
-        heights = self.region.heights(gradient, reading.point)
-        self.lower = max(self.lower, reading.value + min(heights))
-        self.upper = min(self.upper, reading.value + reading.slack)
-        residual, earlier = math.hypot(*gradient), math.hypot(*self.gradient)
-        if reading.slack > 0.4 * max(heights) and reading.slack:
-            self._look_closer()
-            return
-        if not reading.slack and residual < earlier:
+        residual, earlier, exact = (
+            math.hypot(*gradient),
+            math.hypot(*self.gradient),
+            not reading.slack,
+        )
+        if exact and residual < earlier:
             self.best, self.gradient = reading, gradient
+        reach = max(self.region.heights(gradient, reading.point))
+        blurred = (
+            not exact
+            and max(reading.likely_slack, 0 if self._bold else reading.slack) >= 0.4 * reach
+        )
         self._visited.add(reading.point)
-        region = self.region.cut(gradient, reading.point, reading.slack)
-        if (residual <= RESIDUAL and not reading.slack) or not region.vertices:
+        if exact and residual <= RESIDUAL + reading.rounding:
+            self.lower = self.upper = reading.value
             self.finished = True
-            return
-        self.region, before = region, self._size
+        elif not self._cut(reading, gradient):
+            self._stall(reading.point)
+        elif blurred:
+            self._look_closer()
+        else:
+            # Newton steps go on only while they pay.
+            promising = exact and (residual < earlier / 2 or not self._took_newton_step)
+            self._move(
+                reading.newton_step(gradient, one_way=one_way) if promising else None, reading
+            )
+
+    def _cut(self, reading: Reading, gradient: Point) -> bool:
+        """Apply what a reading shows, unless rounding would leave nothing."""
+        point = reading.point
+        slack = min(reading.slack, reading.likely_slack) if self._bold else reading.slack
+        self.lower = max(self.lower, reading.value + min(self.certain.heights(gradient, point)))
+        self.upper = min(self.upper, reading.value + reading.slack)
+        certain = self.certain.cut(gradient, point, reading.slack)
+        same = self.region is self.certain and slack == reading.slack
+        region = certain if same else self.region.cut(gradient, point, slack)
+        if region.vertices and certain.vertices:
+            self.certain, self.region = certain, region
+        return self.region is region
+
+    def _move(self, newton: Point | None, last: Reading) -> None:
+        region, before = self.region, self._size
         self._size, self._next = region.size_and_centre()
-        # Newton steps go on only while they pay, and a poor cut is followed by a central one.
-        promising = residual < earlier / 2 or not self._took_newton_step
-        newton = promising and not reading.slack and reading.newton_step(gradient, one_way=one_way)
-        self._took_newton_step = bool(newton and self._is_new(newton) and region.contains(newton))
-        if newton and self._took_newton_step:
-            self._next = newton
-        elif self._size < 0.8 * before and not reading.slack:
+        self._took_newton_step = False
+        if newton and self._is_new(newton) and region.contains(newton):
+            self._next, self._took_newton_step = newton, True
+        # After a poor cut the centre itself is next, which guarantees progress.
+        elif self._size < 0.8 * before and not last.slack:
             kink = nearby_kink(
                 self.blocks.sample, self.blocks.law, region, self._next, self.fixed_a
             )
             self._next = kink if kink and self._is_new(kink) else self._next
         if not self._is_new(self._next) or len(self._visited) > _MOST_STEPS:
-            self._stall(reading.point)
+            self._stall(last.point)
         elif len(self.blocks) > 4096 and self._size < self._size_when_pruned / 32:
             self._prune()
 
@@ -77,17 +114,28 @@ class Search:
         self.blocks, self._size_when_pruned = self.blocks.without_settled(self.region), self._size
 
     def _look_closer(self) -> None:
-        self._prune()
-        if self.blocks.size_when_split() <= _MOST_BLOCKS:
-            self.blocks = self.blocks.split()
-            self._exact = self.blocks.length == 1
+        """The gradient at the centre is lost in the blur. Split the runs, as few as possible."""
+        coarse = self.blocks.coarse(self._next)
+        if len(coarse) > _FEW_BLOCKS:
+            self._prune()
+            coarse = self.blocks.coarse(self._next)
+        if len(coarse) and len(self.blocks) + len(coarse) * (STRIDE - 1) <= _MOST_BLOCKS:
+            self.blocks = self.blocks.split(coarse)
         else:
-            self._exact = True
+            self._exactly = True
 
     def _stall(self, last: Point) -> None:
         """Floating point has no new point to offer. The residuals say how close the best is."""
-        self.finished = self.best is not None
-        self._next, self._exact = last, True
+        if self.region is not self.certain and self._bold:
+            self._start(bold=False)
+        elif self.certain.extent() < self._first_extent / 16:
+            # Cuts made far out, as after an outlier, were rounded coarsely. Undo that much of them.
+            margin = 64 * EPS * self._first_extent
+            self.certain = self.certain.box(margin * (self.fixed_a is None), margin)
+            self._start(bold=False)
+        else:
+            self.finished = self.best is not None
+            self._next, self._exactly = last, True
 
 
 def _first_region(blocks: Blocks, fixed_a: float | None) -> Polygon:
