@@ -76,7 +76,7 @@ def solve1d(
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """Find the generator theta1 + theta2*h(Z) that is nearest to a sample in Wasserstein distance."""
+    """Find the generator theta1 + theta2*h(Z) nearest to a sample in Wasserstein distance."""
     with _refusals():
         # A mistake in h should not wait for a large file to be read.
         resolve_family(h, latent).require_moment(q)

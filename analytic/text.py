@@ -1,4 +1,4 @@
-"""The layout that printed results share. They are in ASCII, so every terminal and log shows them."""
+"""The layout that printed results share. They are ASCII, so any terminal or log shows them."""
 
 
 def line(label: str, text: str) -> str:

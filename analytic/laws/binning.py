@@ -88,7 +88,11 @@ def _tally(plan: _Plan, data: Numbers, weights: Numbers | None, share: slice) ->
     outside = int(plan.bins.sum())
     totals, squares, tails = np.zeros(outside + 1, complex), 0.0, []
     intercept = plan.bins.cumsum() - plan.bins * np.arange(1, len(plan.bins) + 1)
-    buffers = np.empty(_BATCH), np.empty(_BATCH), np.empty(_BATCH, np.intp), np.full(_BATCH, 1j)
+    buffers: list[Numbers] = [
+        *np.empty((2, _BATCH)),
+        np.empty(_BATCH, np.intp),
+        np.full(_BATCH, 1j),
+    ]
     room_for_tails = (share.stop - share.start) // 32
     with np.errstate(all="ignore"):
         for part in chunks(share.stop - share.start, _BATCH):
@@ -123,7 +127,7 @@ def _tally(plan: _Plan, data: Numbers, weights: Numbers | None, share: slice) ->
 def _summary(
     plan: _Plan, tallies: list[_Tally], data: Numbers, weights: Numbers | None
 ) -> Summary | None:
-    totals = sum(tally.totals for tally in tallies)
+    totals: Any = sum(tally.totals for tally in tallies)
     total = totals.imag.sum()
     kept = np.concatenate([tally.tails for tally in tallies])
     kept = kept[data[kept].argsort()]

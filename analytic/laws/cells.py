@@ -14,6 +14,9 @@ POWERS = np.arange(DEGREE + 1)
 NODES = (1 - np.cos(np.pi * POWERS / DEGREE)) / 2
 NODES[DEGREE // 2] = 0.5
 STRAIGHT = (POWERS == 1).astype(np.float64)
+VANDERMONDE = np.vander(NODES, increasing=True)
+# From values at the nodes to the last two Chebyshev coefficients, which measure the error.
+LAST_CHEBYSHEV = np.linalg.inv(np.cos(np.outer(np.arccos(2 * NODES - 1), POWERS)))[-2:]
 
 _FEW = 64
 _EXPONENTS = np.arange(DEGREE + 2.0)[:, None]
@@ -63,10 +66,6 @@ class Cells:
         coefficients[0] = self.start
         return coefficients
 
-    def values(self, fractions: Floats) -> Floats:
-        """Each cell's values at the same fractions, with shape (fractions, cells)."""
-        return np.vander(fractions, DEGREE + 1, increasing=True) @ self.coefficients()
-
 
 def concatenate(parts: list[Cells]) -> Cells:
     fields = zip(*((part.mass, part.start, part.end, part.shape) for part in parts), strict=True)
@@ -75,6 +74,22 @@ def concatenate(parts: list[Cells]) -> Cells:
 
 def straight_cells(mass: Floats, start: Floats, end: Floats) -> Cells:
     return Cells(mass, start, end, np.repeat(STRAIGHT[:, None], len(mass), axis=1))
+
+
+def cells_through(below: Floats, start: Floats, end: Floats) -> Cells:
+    """Cells of a quantile function, from each one's mass below the nodes of its range."""
+    cells = straight_cells(np.maximum(below[-1], 0), start, end)
+    with np.errstate(all="ignore"):
+        fractions = below / cells.mass
+        unevenness = np.abs(np.diff(fractions, axis=0) / np.diff(NODES)[:, None] - 1).max(axis=0)
+    # A range only a few floats high has noise for fractions, and stays straight.
+    resolved = (unevenness < 0.5) & (end - start > 1e-11 * np.abs(end))
+    fractions = fractions[:, resolved].T
+    matrices = np.ones((*fractions.shape, DEGREE + 1))
+    matrices[..., 1:] = fractions[..., None]
+    bend = np.linalg.solve(matrices.cumprod(axis=-1), (NODES - fractions)[..., None])
+    cells.shape[:, resolved] += bend[..., 0].T
+    return cells
 
 
 def polyval(coefficients: Floats, x: Floats) -> Floats:

@@ -1,13 +1,10 @@
-"""SciPy distributions of both generations: read from text, written as text, and evaluated."""
+"""SciPy distributions of both generations: recognised, read from text and written as text."""
 
 import ast
-import warnings
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from analytic.arrays import Floats
 from analytic.formulas.syntax import parse_expression, suggestion
 
 
@@ -75,36 +72,3 @@ def distribution_text(distribution: Any) -> str | None:
         return None
     listed = ", ".join(f"{key}{float(value)!r}".removesuffix(".0") for key, value in arguments)
     return f"{name}({listed})"
-
-
-def quantile_function(distribution: Any) -> Callable[[Floats], Floats]:
-    """The distribution's quantile at each level, and NaN where SciPy cannot compute it."""
-    if hasattr(distribution, "ppf"):
-        from_below, from_above = distribution.ppf, distribution.isf
-    else:
-        from_below, from_above = distribution.icdf, distribution.iccdf
-    low, _ = distribution.support()
-    if np.ndim(low):
-        raise ValueError("the distribution has array parameters; pass one with single numbers")
-    if np.isnan(low):
-        raise ValueError("the distribution's parameters are outside their allowed range")
-
-    def quantile(levels: Floats) -> Floats:
-        values, upper = np.empty(len(levels)), np.signbit(levels)
-        # Far tails are probed on purpose, and SciPy warns where it loses precision in them.
-        with warnings.catch_warnings(action="ignore"):
-            values[~upper] = _where_possible(from_below, levels[~upper])
-            values[upper] = _where_possible(from_above, -levels[upper])
-        return values
-
-    return quantile
-
-
-def _where_possible(inverse: Callable[[Floats], Floats], tail: Floats) -> Floats:
-    """SciPy's root finders raise for a whole array when one far-out point defeats them."""
-    try:
-        return inverse(tail) if len(tail) else tail
-    except (ArithmeticError, RuntimeError, ValueError):
-        if len(tail) == 1:
-            return np.array([np.nan])
-        return np.concatenate([_where_possible(inverse, half) for half in np.array_split(tail, 2)])

@@ -1,5 +1,6 @@
 """The generator family θ1 + θ2·h(Z), held as the law of h(Z)."""
 
+import sys
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
@@ -130,10 +131,12 @@ def _probe(function: Function, family: Family) -> bytes:
 
 
 def _apply(function: Function, z: Floats) -> Floats:
+    if str(getattr(function, "__module__", "")).partition(".")[0] == "torch":
+        function = partial(_on_tensor, function)
     try:
         with np.errstate(all="ignore"):
             values = np.asarray(function(z))
-    except (TypeError, ValueError, NameError) as error:
+    except (TypeError, ValueError, NameError, RuntimeError) as error:
         raise TypeError(
             f"h failed on a NumPy array ({error}); it must be vectorised, as np.tanh is"
         ) from error
@@ -143,6 +146,11 @@ def _apply(function: Function, z: Floats) -> Floats:
             f"{values.shape} for shape {z.shape}"
         )
     return values.astype(np.float64, copy=False) if values.ndim else np.full(z.shape, values, float)
+
+
+def _on_tensor(function: Function, z: Floats) -> Any:
+    # PyTorch is loaded already, since the caller has passed one of its functions.
+    return function(sys.modules["torch"].from_numpy(z)).detach()
 
 
 def _through(function: Function, latent: Latent, sense: int, levels: Floats) -> Floats:

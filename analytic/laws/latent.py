@@ -11,6 +11,7 @@ import numpy as np
 from analytic.arrays import Floats
 from analytic.formulas.numeric import elementwise
 from analytic.laws import distributions
+from analytic.laws.quantiles import quantile_function
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,4 +65,4 @@ def _from_object(distribution: Any) -> Latent:
 def _continuous_quantile(distribution: Any) -> Callable[[Floats], Floats]:
     if distributions.is_discrete(distribution):
         raise ValueError("the latent is discrete; use a continuous one, with a step function as h")
-    return distributions.quantile_function(distribution)
+    return quantile_function(distribution)

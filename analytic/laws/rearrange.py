@@ -3,7 +3,7 @@
 import numpy as np
 
 from analytic.arrays import EPS, Floats, Indices, chunks
-from analytic.laws.cells import NODES, STRAIGHT, Cells, concatenate, invert, straight_cells
+from analytic.laws.cells import NODES, Cells, cells_through, concatenate, invert, straight_cells
 from analytic.laws.tabulate import UnusableFunction
 
 MAX_OVERLAPS = 20_000_000
@@ -25,7 +25,7 @@ def rearrange(cells: Cells) -> Cells:
         return Cells(cells.mass, np.r_[cells.start[0], end[:-1]], end, cells.shape)
     flat = cells.start == cells.end
     atoms, atom_of = np.unique(cells.start[flat], return_inverse=True)
-    atom_cells = straight_cells(np.bincount(atom_of, cells.mass[flat]), atoms, atoms)
+    atom_cells = straight_cells(np.bincount(atom_of, cells.mass[flat]).astype(float), atoms, atoms)
     # Between two neighbouring edges the same cells overlap, so the quantile function is smooth.
     edges = np.unique(np.r_[cells.start, cells.end])
     if len(edges) < _FEW_EDGES:
@@ -48,18 +48,7 @@ def _bands(rising: Cells, edges: Floats) -> Cells:
         band = last[cell] - (overlaps[cell] - overlap)
         for total, spent in zip(below, _mass_in_band(rising[cell], edges, band), strict=True):
             np.add.at(total, band, spent)
-    bands = straight_cells(np.maximum(below[-1], 0), edges[:-1], edges[1:])
-    with np.errstate(all="ignore"):
-        fractions = below / bands.mass
-    # A band only a few floats high has noise for fractions, and stays straight.
-    resolved = np.abs(np.diff(fractions, axis=0) / np.diff(NODES)[:, None] - 1).max(axis=0) < 0.5
-    resolved &= np.diff(edges) > 1e-11 * np.abs(edges[1:])
-    fractions = fractions[:, resolved].T
-    matrices = np.ones((*fractions.shape, len(NODES)))
-    matrices[..., 1:] = fractions[..., None]
-    bend = np.linalg.solve(matrices.cumprod(axis=-1), (NODES - fractions)[..., None])
-    bands.shape[:, resolved] = (STRAIGHT + bend[..., 0]).T
-    return bands
+    return cells_through(below, edges[:-1], edges[1:])
 
 
 def _mass_in_band(cells: Cells, edges: Floats, band: Indices) -> Floats:

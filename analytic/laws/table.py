@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from analytic.arrays import Floats, chunks
-from analytic.laws.cells import DEGREE, POWERS, Cells, polyval, invert
+from analytic.laws.cells import DEGREE, POWERS, Cells, invert, polyval
 
 # Points evaluated at a time, so that their gathered coefficients stay in the cache.
 _BATCH = 4096

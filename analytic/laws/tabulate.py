@@ -9,8 +9,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analytic.arrays import EPS, Floats
-from analytic.laws.cells import DEGREE, NODES, POWERS, STRAIGHT, Cells, concatenate, straight_cells
+from analytic.arrays import EPS, Floats, Numbers
+from analytic.laws.cells import (
+    DEGREE,
+    LAST_CHEBYSHEV,
+    NODES,
+    POWERS,
+    STRAIGHT,
+    VANDERMONDE,
+    Cells,
+    concatenate,
+    straight_cells,
+)
 from analytic.laws.tails import tail_reach
 
 MAX_CELLS = 200_000
@@ -20,13 +30,15 @@ _TOLERANCE = 1e-11
 # A cell this narrow, relative to its level, has too few floats inside to be split again.
 _NARROWEST = 32 * EPS
 
-_VANDERMONDE = np.vander(NODES, increasing=True)
-_LAST_CHEBYSHEV = np.linalg.inv(np.cos(np.outer(np.arccos(2 * NODES - 1), POWERS)))[-2:]
-_SLOPES = (_VANDERMONDE[:, :-1] * POWERS[1:]) @ np.linalg.inv(_VANDERMONDE)[1:]
+_SLOPES = (VANDERMONDE[:, :-1] * POWERS[1:]) @ np.linalg.inv(VANDERMONDE)[1:]
 
 
 class UnusableFunction(ValueError):
     """The message completes a sentence whose subject is the function."""
+
+
+class _BrokenTail(Exception):
+    """The function fails at this level, so far out that the tail may be able to end before it."""
 
 
 @dataclass(frozen=True)
@@ -38,12 +50,18 @@ class Tabulation:
 
 def tabulate(function: Callable[[Floats], Floats]) -> Tabulation:
     """Tabulate a vectorised function of the level, which need not be monotone."""
-    with np.errstate(all="ignore"):
-        centre, scale = _centre_and_scale(function)
-        order, depths = tail_reach(function, centre, scale)
-        if order:
-            levels, cells = _refine(function, *_first_cells(depths), centre, scale)
-            order = min(order, _order_at_poles(levels, cells, centre))
+    try:
+        with np.errstate(all="ignore"):
+            centre, scale = _centre_and_scale(function)
+            order, depths = tail_reach(function, centre, scale)
+            if order:
+                levels, cells = _refine(function, *_first_cells(depths), centre, scale)
+                order = min(order, _order_at_poles(levels, cells, centre))
+    except _BrokenTail as broken:
+        (end,) = broken.args
+        return tabulate(
+            lambda levels: np.where(abs(levels / end - 1) <= 1, np.nan, function(levels))
+        )
     if not order:
         raise UnusableFunction("has no finite mean that floating point can reach")
     lower, upper = np.ldexp(1.0, np.negative(depths))
@@ -63,6 +81,9 @@ def _first_cells(depths: list[int]) -> tuple[Floats, Floats]:
 def _sample(function: Callable[[Floats], Floats], levels: Floats, mass: Floats) -> Floats:
     points = levels + NODES[:, None] * mass
     values = function(points.ravel()).reshape(points.shape)
+    failures = points[~np.isfinite(values)]
+    if len(failures) and abs(innermost := failures[np.abs(failures).argmax()]) < 1e-13:
+        raise _BrokenTail(innermost)
     # An isolated bad point, such as sin(z)/z has at 0, is harmless. A stretch of them is not.
     stretches = ((~np.isfinite(values)).sum(axis=0) > DEGREE // 2) & (mass > 1e-12)
     if stretches.any():
@@ -93,7 +114,8 @@ def _centre_and_scale(function: Callable[[Floats], Floats]) -> tuple[float, floa
 def _refine(
     function: Callable[[Floats], Floats], levels: Floats, mass: Floats, centre: float, scale: float
 ) -> tuple[Floats, Cells]:
-    done_levels, done_cells = [], []
+    done_levels: list[Floats] = []
+    done_cells: list[Cells] = []
     noise, parent_error = np.zeros(len(mass)), None
     while len(mass):
         if len(mass) + sum(map(len, done_levels)) > MAX_CELLS:
@@ -103,7 +125,7 @@ def _refine(
         _patch_bad_points(values, narrowest, centre)
         height = values[-1] - values[0]
         bend = values - values[0] - NODES[:, None] * height
-        error = np.abs(_LAST_CHEBYSHEV @ bend).max(axis=0)
+        error = np.abs(LAST_CHEBYSHEV @ bend).max(axis=0)
         size = 1 + np.abs(values - centre).max(axis=0) / scale
         if parent_error is not None:
             noise = np.maximum(noise, _noise(error, parent_error, scale * size, mass * size**2))
@@ -114,10 +136,10 @@ def _refine(
         rounding = noise + EPS * (4 * np.abs(values[0]) + blur)
         straight = narrowest | (np.abs(bend).max(axis=0) <= tolerance / 1000 + 2 * rounding)
         nearly_straight = np.abs(_SLOPES @ bend).max(axis=0) < 0.45 * np.abs(height)
-        done = narrowest | (straight | (nearly_straight & (error <= tolerance + rounding)))
+        done = straight | (nearly_straight & (error <= tolerance + rounding))
         done &= np.isfinite(error)
         bend = np.where(straight, 0, bend / height)[:, done]
-        shape = STRAIGHT[:, None] + np.linalg.solve(_VANDERMONDE, bend)
+        shape = STRAIGHT[:, None] + np.linalg.solve(VANDERMONDE, bend)
         done_levels.append(levels[done])
         done_cells.append(Cells(mass[done], values[0, done], values[-1, done], shape))
         mass = mass[~done] / _SPLIT
@@ -128,7 +150,7 @@ def _refine(
     return levels[order], concatenate(done_cells)[order]
 
 
-def _patch_bad_points(values: Floats, narrowest: Floats, centre: float) -> None:
+def _patch_bad_points(values: Floats, narrowest: Numbers, centre: float) -> None:
     """Give the cells that are left around an isolated bad point their neighbours' value."""
     for cell in np.flatnonzero(narrowest & ~np.isfinite(values).all(axis=0)):
         finite = values[np.isfinite(values[:, cell]), cell]

@@ -115,8 +115,8 @@ class Blocks:
 
 def _rows(sample: Sample, law: Table, firsts: Floats, lengths: Floats, count: int) -> Floats:
     """The rows for `count` consecutive runs from each first rank, as far as the sample goes."""
-    ranks = firsts[:, None] + lengths[:, None] * np.arange(count + 1)
-    ranks = np.minimum(ranks, len(sample.values)).astype(np.intp)
+    edges = firsts[:, None] + lengths[:, None] * np.arange(count + 1)
+    ranks = np.minimum(edges, len(sample.values)).astype(np.intp)
     levels = sample.levels(ranks)
     quantile = law.quantile(levels.ravel()).reshape(levels.shape)
     integral = law.integral(levels.ravel()).reshape(levels.shape)

@@ -53,8 +53,10 @@ class Fit:
         constraints: Constraints,
         axis: int | None,
     ) -> "Fit":
-        results: Any = optima[0] if axis is None else map(_frozen, zip(*optima, strict=True))
-        return cls(*results, n, q, axis if axis is None else int(axis), constraints, family)
+        if axis is None:
+            return cls(*optima[0], n, q, None, constraints, family)
+        results = Optimum._make(map(_frozen, zip(*optima, strict=True)))
+        return cls(*results, n, q, int(axis), constraints, family)
 
     @property
     def cost(self) -> Any:

@@ -139,7 +139,7 @@ class Search:
 
 
 def _first_region(blocks: Blocks, fixed_a: float | None) -> Polygon:
-    """The optimum is no further than a constant is, so it lies within twice that of the constant."""
+    """The optimum is as near the data as a constant is, so it is within twice that of it."""
     law, sample, rows = blocks.law, blocks.sample, blocks.rows
     centre = float(sample.values[sample.rank(0.5)]) if fixed_a is None else fixed_a
     reach = 2 * float(rows[MASS] @ abs(rows[[X_LOW, X_HIGH]] - centre).max(axis=0))

@@ -57,7 +57,9 @@ def solve1d(
 
 
 def _constraints(theta1: Any, sign: Any) -> Constraints:
-    if theta1 is not None and not (isinstance(theta1, Real) and abs(theta1) <= LARGEST_VALUE):
+    if theta1 is not None and not (
+        isinstance(theta1, Real) and abs(float(theta1)) <= LARGEST_VALUE
+    ):
         raise ValueError(f"theta1 must be one finite number, not {theta1!r}")
     if sign not in (None, 1, -1):
         raise ValueError(f"sign must be 1 or -1, or None for the better of the two, not {sign!r}")

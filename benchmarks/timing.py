@@ -1,0 +1,38 @@
+"""Side-by-side timing, and Markdown tables of the results."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterable
+
+
+def race(*contenders: Callable[[], object], rounds: int, calls: int = 1) -> list[float]:
+    """Each contender's median seconds per call. They take turns, so that drift affects all."""
+    times: list[list[float]] = [[] for _ in contenders]
+    for _ in range(rounds + 1):
+        for contender, record in zip(contenders, times, strict=True):
+            start = time.perf_counter()
+            for _ in range(calls):
+                contender()
+            record.append((time.perf_counter() - start) / calls)
+    return [statistics.median(record[1:]) for record in times]
+
+
+def duration(seconds: float) -> str:
+    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
+    return f"{seconds * scale:.3g} {unit}"
+
+
+def ratio(value: float) -> str:
+    return f"{value:.0f}x" if value >= 20 else f"{value:.1f}x"
+
+
+def span(values: Iterable[float], form: Callable[[float], str] = ratio) -> str:
+    """The median, then the least and the greatest."""
+    ordered = sorted(values)
+    return f"{form(statistics.median(ordered))} ({form(ordered[0])} to {form(ordered[-1])})"
+
+
+def table(header: list[str], rows: Iterable[list[str]]) -> None:
+    print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
+    for row in rows:
+        print("| " + " | ".join(row) + " |", flush=True)
