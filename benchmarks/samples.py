@@ -50,8 +50,8 @@ def speedups(peer: Callable[[], object], ours: list[Any], **effort: int) -> tupl
 
 
 def sizes() -> Rows:
-    for n in 10**3, 10**4, 10**5, 10**6, 3 * 10**6, 10**7:
-        data, lengths = SHAPES["gamma"](n), itertools.cycle(range(n, n - 7, -1))
+    for n in 10**3, 10**4, 10**5, 10**6, 3 * 10**6:
+        data, lengths = SHAPES["gamma"](n), itertools.cycle(range(n, n - 97, -1))
         same = [partial(solve1d, data, **kind) for kind in KINDS]
         changing = [lambda k=kind, x=data, m=lengths: solve1d(x[: next(m)], **k) for kind in KINDS]
         peer, ratios = speedups(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 
 def race(*contenders: Callable[[], object], rounds: int, calls: int = 1) -> list[float]:
-    """Each contender's median seconds per call. They take turns, so that drift affects all."""
+    """Each contender's best seconds per call. They take turns, so that drift affects all."""
     times: list[list[float]] = [[] for _ in contenders]
     for _ in range(rounds + 1):
         for contender, record in zip(contenders, times, strict=True):
@@ -14,7 +14,7 @@ def race(*contenders: Callable[[], object], rounds: int, calls: int = 1) -> list
             for _ in range(calls):
                 contender()
             record.append((time.perf_counter() - start) / calls)
-    return [statistics.median(record[1:]) for record in times]
+    return [min(record[1:]) for record in times]
 
 
 def duration(seconds: float) -> str:

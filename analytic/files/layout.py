@@ -18,6 +18,11 @@ class Row(NamedTuple):
     def filled(self) -> int:
         return len(self.cells) - self.cells.count("")
 
+    @property
+    def naming(self) -> int:
+        """How many columns it would name as a header, where row labels go without a name."""
+        return self.filled + (not self.cells[0])
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -53,7 +58,8 @@ def find_layout(head: Sequence[Row], options: Options) -> Layout | None:
 
     def is_names(row: Row) -> bool:
         cells = [cell for cell in row.cells if not is_missing(cell, options.na)]
-        if len(row.cells) == fields:
+        # Over unnamed row labels and empty columns, only the other cells can tell.
+        if len(row.cells) == fields and (numeric != [0] or row.cells[0]):
             cells = [row.cells[i] for i in numeric if not is_missing(row.cells[i], options.na)]
         return 2 * sum(map(looks_numeric, cells)) < len(cells)
 
@@ -73,7 +79,7 @@ def find_layout(head: Sequence[Row], options: Options) -> Layout | None:
     above = [row for row in head if row.line < first.line]
 
     def may_be_header(row: Row) -> bool:
-        return (row == first or is_names(row)) and row.filled + (not row.cells[0]) >= fullest
+        return (row == first or is_names(row)) and row.naming >= fullest
 
     header = (
         _header_with_name(head, options.column, may_be_header)
@@ -109,4 +115,4 @@ def _fullest_of_last_block(above: Sequence[Row], names: Sequence[Row]) -> Row | 
     if not names:
         return None
     gap = max((row.line for row in above if not row.filled and row < names[-1]), default=0)
-    return max(names, key=lambda row: (row.filled, row.line > gap))
+    return max(names, key=lambda row: (row.naming, row.line > gap))

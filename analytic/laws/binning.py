@@ -76,12 +76,20 @@ def _plan(data: Numbers, weights: Numbers | None, law: Table, tolerance: float) 
     levels = (mass / mass.sum() + 0.25 / _PILOT).cumsum()
     if not np.isfinite(levels[-1]):
         return None
-    bins = share_out_groups(levels[:-1] / levels[-1], width / pilot.std(), law, tolerance).clip(1)
+    crowded = width / pilot.std() / _occupied(ordered, low, width)
+    bins = share_out_groups(levels[:-1] / levels[-1], crowded, law, tolerance).clip(1)
     equal = _ZONES * np.ceil(np.sqrt((bins**3).sum() / bins.sum()))
     # Data that crowds into one zone may crowd further within it, where the forecast cannot see.
     if equal <= _MOST_EQUAL_BINS and mass.max() < mass.sum() / 100:
         return _Plan(low, width * _ZONES, np.array([equal]))
     return _Plan(low, width, bins)
+
+
+def _occupied(ordered: Floats, low: float, width: float) -> Floats:
+    """The share of each zone that a narrow cluster in it fills: the other bins there are wasted."""
+    ranks = ordered.searchsorted(low + width * np.arange(_ZONES + 1))
+    spans = ordered[ranks[1:] - 1] - ordered.take(ranks[:-1], mode="clip")
+    return np.where((np.diff(ranks) > 32) & (spans > 0), np.maximum(spans / width, 1e-4), 1)
 
 
 def _tally(plan: _Plan, data: Numbers, weights: Numbers | None, share: slice) -> _Tally | None:

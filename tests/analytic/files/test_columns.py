@@ -62,3 +62,12 @@ def test_weights_stay_with_their_values(read):
 def test_a_bad_weight_names_its_line(read, weight):
     with pytest.raises(ValueError, match="line 4, column 'w'"):
         read(f"x,w\n0.5,1\nNA,1\n4,{weight}\n2,3\n", weights="w", na=["999"])
+
+
+def test_an_unnamed_index_is_not_the_data_even_beside_an_empty_column(read):
+    with pytest.raises(ValueError, match="none of the columns"):
+        read(",loss\n0,\n1,\n2,\n")
+
+
+def test_a_title_directly_above_an_unnamed_index(read):
+    assert read("Claims,\n,loss\n0,5\n1,2.5\n2,7\n").values.tolist() == [5, 2.5, 7]
