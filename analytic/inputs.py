@@ -1,11 +1,10 @@
 """Checks that turn a caller's data and weights into arrays, without copying or changing them."""
 
-from collections.abc import Callable
 from typing import Any, NoReturn
 
 import numpy as np
 
-from analytic.arrays import Numbers, Result, chunks
+from analytic.arrays import Numbers, chunks
 
 # Beyond this a squared distance overflows.
 LARGEST_VALUE = 1e150
@@ -86,23 +85,6 @@ def samples_of(data: Any, weights: Any, axis: int | None) -> list[tuple[Numbers,
         return [(x, checked_weights(w, len(x))) for x, w in zip(rows, each, strict=True)]
     shared = checked_weights(weights, rows.shape[1])
     return [(values, shared) for values in rows]
-
-
-def solve_each(
-    solve: Callable[[Numbers, Numbers | None], Result],
-    samples: list[tuple[Numbers, Numbers | None]],
-    axis: int | None,
-) -> list[Result]:
-    """Apply `solve` to each sample, and say which one it refused."""
-    results = []
-    try:
-        for values, weights in samples:
-            results.append(solve(values, weights))
-    except ValueError as error:
-        if axis is None:
-            raise
-        raise ValueError(f"in the sample at index {len(results)}, {error}") from None
-    return results
 
 
 def refuse_values(values: Numbers) -> NoReturn:

@@ -40,6 +40,7 @@ class _Tally:
     totals: Any
     squared_fractions: float
     tails: Indices
+    squared_weights: Floats  # by bin, and only for weighted data
 
 
 def summarise_unsorted(
@@ -101,6 +102,7 @@ def _tally(plan: _Plan, data: Numbers, weights: Numbers | None, share: slice) ->
         np.empty(_BATCH, np.intp),
         np.full(_BATCH, 1j),
     ]
+    squared_weights = np.zeros(0 if weights is None else outside + 1)
     room_for_tails = (share.stop - share.start) // 32
     with np.errstate(all="ignore"):
         for part in chunks(share.stop - share.start, _BATCH):
@@ -122,6 +124,7 @@ def _tally(plan: _Plan, data: Numbers, weights: Numbers | None, share: slice) ->
             weighted = position
             if weights is not None:
                 terms.imag = weights[share][part]
+                np.add.at(squared_weights, index, np.square(terms.imag, out=scratch))
                 weighted = np.multiply(position, terms.imag, out=scratch)
             squares += dot(weighted, position)
             room_for_tails -= len(far)
@@ -129,7 +132,7 @@ def _tally(plan: _Plan, data: Numbers, weights: Numbers | None, share: slice) ->
                 return None
             terms.real = weighted
             np.add.at(totals, index, terms)
-    return _Tally(totals, squares, np.concatenate(tails))
+    return _Tally(totals, squares, np.concatenate(tails), squared_weights)
 
 
 def _summary(
@@ -141,7 +144,7 @@ def _summary(
     kept = kept[data[kept].argsort()]
     tails = data[kept].astype(np.float64)
     filled = np.flatnonzero(totals.imag[:-1] > 0)
-    if not (len(filled) and 1e-200 < total < 1e200 and (np.abs(tails) <= LARGEST_VALUE).all()):
+    if not (len(filled) and 1e-100 < total < 1e100 and (np.abs(tails) <= LARGEST_VALUE).all()):
         return None
     zone = np.arange(len(plan.bins)).repeat(plan.bins.astype(np.intp))[filled]
     weight, width = totals.imag[filled], (plan.zone_width / plan.bins)[zone]
@@ -157,6 +160,9 @@ def _summary(
         origin=plan.origin,
         precision=format_precision(data),
     )
+    if weights is not None:
+        binned = np.sum([tally.squared_weights for tally in tallies], axis=0)[filled]
+        atoms.squared_masses = np.insert(tail_weights**2, split, binned) / total**2
     scatter = sum(tally.squared_fractions for tally in tallies) - dot(weight, fraction**2)
     levels = atoms.levels(np.arange(split + 1, split + 1 + len(filled)))
     return Summary(atoms, weight / total, levels, width, fraction, abs(scatter) / total)

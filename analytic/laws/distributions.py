@@ -21,12 +21,76 @@ def is_discrete(distribution: Any) -> bool:
     return any(base.__name__ == "DiscreteDistribution" for base in type(distribution).__mro__)
 
 
+def checked_support(distribution: Any) -> tuple[float, float]:
+    try:
+        low, high = distribution.support()
+    except TypeError:
+        raise TypeError("the distribution has no parameters; call it, as in stats.t(5)") from None
+    if np.ndim(low):
+        raise ValueError("the distribution has array parameters; pass one with single numbers")
+    if np.isnan(low):
+        raise ValueError("the distribution's parameters are outside their allowed range")
+    return float(low), float(high)
+
+
+def standardised(distribution: Any) -> tuple[Any, float, float]:
+    """A frozen distribution without its location and scale, which would only cost it digits."""
+    if not hasattr(distribution, "kwds"):
+        return distribution, 0.0, 1.0
+    family = distribution.dist
+    names = [*(family.shapes or "").replace(",", " ").split(), "loc", "scale"]
+    shapes = dict(zip(names, distribution.args, strict=False)) | distribution.kwds
+    location, scale = float(shapes.pop("loc", 0)), float(shapes.pop("scale", 1))
+    return family(**shapes), location, scale
+
+
 def parse_distribution(text: str) -> Any:
-    """A frozen distribution from text such as "t(5)" or "gamma(2, scale=3)", never executed."""
+    """A distribution from text such as "t(5)" or "0.3*norm(-3, 1) + 0.7*expon", never executed."""
+    tree = parse_expression(text)
+    usage = (
+        f"cannot read {text!r} as a distribution; write it like t(5), gamma(2, scale=3) or, for a "
+        "mixture, 0.3*norm(-3, 1) + 0.7*norm(2, 1)"
+    )
+    return _mixture(_terms(tree, usage)) if isinstance(tree, ast.BinOp) else _frozen(tree, usage)
+
+
+def _terms(node: ast.expr, usage: str) -> list[tuple[float, Any]]:
+    match node:
+        case ast.BinOp(left, ast.Add(), right):
+            return _terms(left, usage) + _terms(right, usage)
+        case ast.BinOp(weight, ast.Mult(), component):
+            return [(_number(weight, usage), _frozen(component, usage))]
+    raise ValueError(usage)
+
+
+def _mixture(terms: list[tuple[float, Any]]) -> Any:
     from scipy import stats
 
-    usage = f"cannot read {text!r} as a distribution; write it like t(5) or gamma(2, scale=3)"
-    match parse_expression(text):
+    weights = np.array([weight for weight, _ in terms])
+    # Otherwise 2*norm would pass for a rescaled normal.
+    if weights.min() <= 0 or not abs(weights.sum() - 1) < 1e-9:
+        raise ValueError(
+            "a mixture's weights must be positive and add up to 1; to rescale, use scale="
+        )
+    components = []
+    for _, frozen in terms:
+        checked_support(frozen)
+        if is_discrete(frozen):
+            raise ValueError(f"a mixture's parts must be continuous, and {frozen.dist.name} is not")
+        standard, location, scale = standardised(frozen)
+        try:
+            components.append(
+                stats.make_distribution(frozen.dist)(**standard.kwds) * scale + location
+            )
+        except NotImplementedError:
+            raise ValueError(f"SciPy cannot put {frozen.dist.name} in a mixture") from None
+    return stats.Mixture(components, weights=weights / weights.sum())
+
+
+def _frozen(node: ast.expr, usage: str) -> Any:
+    from scipy import stats
+
+    match node:
         case ast.Name(id=name):
             arguments, keywords = [], {}
         case ast.Call(func=ast.Name(id=name)) as call:
@@ -44,7 +108,9 @@ def parse_distribution(text: str) -> Any:
         return family(*arguments, **keywords)
     except TypeError:
         shapes = f"({family.shapes})" if family.shapes else "no shape parameter"
-        raise ValueError(f"{name} takes {shapes}, then loc and scale; got {text!r}") from None
+        raise ValueError(
+            f"{name} takes {shapes}, then loc and scale; got {ast.unparse(node)!r}"
+        ) from None
 
 
 def _number(node: ast.expr, usage: str) -> float:
@@ -53,6 +119,8 @@ def _number(node: ast.expr, usage: str) -> float:
             return float(value)
         case ast.Name(id="inf"):
             return np.inf
+        case ast.BinOp(top, ast.Div(), bottom) if _number(bottom, usage):
+            return _number(top, usage) / _number(bottom, usage)
         case ast.UnaryOp(ast.USub(), operand):
             return -_number(operand, usage)
     raise ValueError(usage)

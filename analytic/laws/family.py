@@ -164,7 +164,7 @@ def _build(name: str, function: Function, latent: Latent, *, named: bool) -> Fam
     except UnusableFunction as error:
         raise ValueError(
             f"h(Z) = {name} of a {latent.name} latent {error}; choose another h or latent"
-        ) from None
+        ) from error
     ends = np.r_[table.cells.start[0], table.cells.end[-1]]
     ends = np.r_[ends, _through(function, latent, 1, np.array([0.0, -0.0]))]
     support = float(np.nanmin(ends)), float(np.nanmax(ends))

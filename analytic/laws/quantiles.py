@@ -8,6 +8,7 @@ import numpy as np
 
 from analytic.arrays import Floats
 from analytic.laws.density import quantile_from_density
+from analytic.laws.distributions import checked_support
 
 Inverse = Callable[[Floats], Floats]
 
@@ -17,11 +18,7 @@ _FAR_TAIL = 1e-13
 
 def quantile_function(distribution: Any) -> Inverse:
     """The distribution's quantile at each level, and NaN where it cannot be computed."""
-    low, high = distribution.support()
-    if np.ndim(low):
-        raise ValueError("the distribution has array parameters; pass one with single numbers")
-    if np.isnan(low):
-        raise ValueError("the distribution's parameters are outside their allowed range")
+    low, high = checked_support(distribution)
     # Far tails are probed on purpose, and SciPy warns where it loses precision in them.
     with warnings.catch_warnings(action="ignore"):
         from_below, from_above = _inverses(distribution)

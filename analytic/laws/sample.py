@@ -1,9 +1,9 @@
 """The law of a sample: its values in order, and the level at which each begins."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +25,8 @@ class Sample:
     unit: float = 1.0
     # The largest relative error with which the input's number format stores a value.
     precision: float = 0.0
+    # For atoms that stand for weighted values: the sum of those values' squared masses.
+    squared_masses: Floats | None = None
 
     @cached_property
     def mean(self) -> float:
@@ -34,11 +36,26 @@ class Sample:
     def variance(self) -> float:
         return self._expect(lambda values: np.square(values - self.mean))
 
-    @property
-    def rounding(self) -> float:
-        """How far the input's number format may have moved a typical value, in units."""
-        mean = self.origin / self.unit + self.mean
-        return self.precision * math.hypot(mean, math.sqrt(self.variance))
+    @cached_property
+    def median(self) -> float:
+        return float(self.values[self.rank(0.5)])
+
+    def rounding(self, spread: float) -> float:
+        """How far the input's number format may have moved a value within `spread`, in units."""
+        return self.precision * (abs(self.origin / self.unit + self.median) + 2 * spread)
+
+    def quantile(self, levels: Floats) -> Floats:
+        """The value at each level from 0 to 1."""
+        n = len(self.values)
+        if self.steps is None:
+            return self.values.take((levels * n).astype(np.intp), mode="clip")
+        return self.values.take(self._weighted_rank(levels), mode="clip")
+
+    def levels_around(self, point: float) -> tuple[float, float]:
+        """P(X < point) and P(X ≤ point)."""
+        ranks = self.values.searchsorted(point), self.values.searchsorted(point, side="right")
+        below, through = self.levels(np.array(ranks)).tolist()
+        return below, through
 
     def levels(self, ranks: Indices) -> Floats:
         """The probability below each rank, from 0 to 1."""
@@ -48,12 +65,15 @@ class Sample:
 
     def rank(self, level: float) -> int:
         """The rank of a value whose cell contains the level, which is from 0 to 1."""
-        if self.steps is None:
-            rank = int(level * len(self.values))
-        else:
-            rank = int(self.steps[: self.upper_half].searchsorted(level, side="right")) - 1
-            rank += int(self.steps[self.upper_half :].searchsorted(level - 1, side="right"))
-        return min(max(rank, 0), len(self.values) - 1)
+        n = len(self.values)
+        return min(
+            max(int(level * n if self.steps is None else self._weighted_rank(level)), 0), n - 1
+        )
+
+    def _weighted_rank(self, levels: Any) -> Any:
+        assert self.steps is not None
+        lower, upper = self.steps[: self.upper_half], self.steps[self.upper_half :]
+        return lower.searchsorted(levels, "right") - 1 + upper.searchsorted(levels - 1, "right")
 
     def masses(self, part: slice) -> Floats:
         if self.steps is None:

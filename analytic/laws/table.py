@@ -1,7 +1,6 @@
 """A law given by its quantile function, in polynomial cells."""
 
-from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
@@ -78,19 +77,17 @@ class Table:
         return np.column_stack([values, lower, upper])[heaviest].tolist()
 
     @cached_property
+    def edges(self) -> Floats:
+        """The levels from 0 to ½ at which a cell ends, counted from either end."""
+        return np.unique(np.minimum(np.abs(self._knots), 0.5))
+
+    @cached_property
     def asymmetry(self) -> float:
         """∫|Q(u) + Q(1 − u) − 2·mean| du, which is exactly 0 for a symmetric law."""
-        levels = np.unique(np.abs(self._knots))
-        levels = levels[levels <= 0.5]
-        lower, upper = self.integral(levels), self.integral(-levels)
+        lower, upper = self.integral(self.edges), self.integral(-self.edges)
         if np.abs(lower - upper).max() <= 1e-12 * np.abs(lower).max():
             return 0.0
         return 2 * float(np.abs(np.diff(lower - upper)).sum())
-
-    @cached_property
-    def integral_on_grid(self) -> Callable[[int], Floats]:
-        """G(i/n) for 0 < i < n, remembered for the last few n."""
-        return lru_cache(maxsize=2)(lambda n: self.integral(np.arange(1.0, n) / n))
 
     def rescaled(self, origin: float, unit: float) -> "Table":
         """The law of (Y − origin)/unit. A negative unit reflects it."""

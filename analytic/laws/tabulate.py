@@ -37,6 +37,10 @@ class UnusableFunction(ValueError):
     """The message completes a sentence whose subject is the function."""
 
 
+class InfiniteMean(UnusableFunction):
+    pass
+
+
 class _BrokenTail(Exception):
     """The function fails at this level, so far out that the tail may be able to end before it."""
 
@@ -63,7 +67,7 @@ def tabulate(function: Callable[[Floats], Floats]) -> Tabulation:
             lambda levels: np.where(abs(levels / end - 1) <= 1, np.nan, function(levels))
         )
     if not order:
-        raise UnusableFunction("has no finite mean that floating point can reach")
+        raise InfiniteMean("has no finite mean that floating point can reach")
     lower, upper = np.ldexp(1.0, np.negative(depths))
     ends = straight_cells(np.array([lower, upper]), *[np.r_[cells.start[0], cells.end[-1]]] * 2)
     return Tabulation(concatenate([ends[:1], cells, ends[1:]]), np.r_[0, levels, -upper], order)
@@ -89,7 +93,7 @@ def _sample(function: Callable[[Floats], Floats], levels: Floats, mass: Floats) 
     if stretches.any():
         if np.isnan(values[:, stretches]).any():
             raise UnusableFunction("is undefined (NaN) for some values of Z")
-        raise UnusableFunction("overflows, so it has no finite mean that floating point can reach")
+        raise InfiniteMean("overflows, so it has no finite mean that floating point can reach")
     return values
 
 

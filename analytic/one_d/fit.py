@@ -1,20 +1,25 @@
 """A fitted generator: its numbers, and the law that they define."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from analytic.arrays import Floats, Numbers
-from analytic.inputs import checked_order, real_array, samples_of, solve_each
+from analytic.inputs import checked_order, real_array
 from analytic.laws.family import Family
-from analytic.laws.sorting import sort_sample
 from analytic.one_d import report, storage
-from analytic.one_d.absolute import absolute_distance
-from analytic.one_d.moments import data_moments
+from analytic.one_d.data import Data, data_sets, for_each
+from analytic.one_d.inference.evidence import Evidence
+from analytic.one_d.inference.goodness import GoodnessOfFit, statistic_and_pvalue
+from analytic.one_d.inference.intervals import errors_and_interval
 from analytic.one_d.problem import Constraints, Optimum
 from analytic.one_d.quadratic import quadratic_distance
+from analytic.one_d.w1.solver import absolute_distance
+
+Seed = int | np.random.Generator | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,26 +42,29 @@ class Fit:
     unique: Any
     variance_explained: Any
     residuals: Any
-    n: int
+    n: int | None
     q: int
     axis: int | None
     constraints: Constraints = field(repr=False)
     family: Family = field(repr=False)
+    # What is kept of each sample for intervals, tests and plots. A loaded fit has none.
+    evidence: tuple[Evidence, ...] = field(default=(), repr=False)
 
     @classmethod
     def from_optima(
         cls,
-        optima: list[Optimum],
-        n: int,
+        optima: Sequence[Optimum],
+        n: int | None,
         q: int,
         family: Family,
         constraints: Constraints,
         axis: int | None,
+        evidence: tuple[Evidence, ...] = (),
     ) -> "Fit":
         if axis is None:
-            return cls(*optima[0], n, q, None, constraints, family)
+            return cls(*optima[0], n, q, None, constraints, family, evidence)
         results = Optimum._make(map(_frozen, zip(*optima, strict=True)))
-        return cls(*results, n, q, int(axis), constraints, family)
+        return cls(*results, n, q, int(axis), constraints, family, evidence)
 
     @property
     def cost(self) -> Any:
@@ -70,7 +78,7 @@ class Fit:
     def latent(self) -> str:
         return self.family.latent
 
-    def sample(self, n: int, rng: int | np.random.Generator | None = None) -> Floats:
+    def sample(self, n: int, rng: Seed = None) -> Floats:
         """n draws from the generator. With `axis`, one independent column for each fit."""
         if not isinstance(n, int | np.integer) or n < 0:
             raise ValueError(f"n must be a whole number, 0 or more, not {n!r}")
@@ -104,18 +112,77 @@ class Fit:
         """W_q between new data and this generator, by default for the order that was fitted."""
         q = checked_order(self.q if q is None else q)
         self.family.require_moment(q)
-        law, samples = self.family.table, samples_of(data, weights, self.axis)
-        if len(samples) != np.size(self.theta1):
-            raise ValueError(f"data has {len(samples)} samples, for {np.size(self.theta1)} fits")
+        law, sets = self.family.table, list(data_sets(data, weights, self.axis, q))
+        if len(sets) != np.size(self.theta1):
+            raise ValueError(f"data has {len(sets)} samples, for {np.size(self.theta1)} fits")
         thetas = iter(np.column_stack([self.theta1, self.theta2]).tolist())
 
-        def distance(values: Numbers, masses: Numbers | None) -> float:
+        def distance(one: Data) -> float:
             if q == 1:
-                return absolute_distance(sort_sample(values, masses), law, *next(thetas))
-            return quadratic_distance(next(data_moments(values, masses, law)), law, *next(thetas))
+                return absolute_distance(one.law(), law, *next(thetas))
+            return quadratic_distance(next(one.moments(law)), law, *next(thetas))
 
-        distances = solve_each(distance, samples, self.axis)
-        return distances[0] if self.axis is None else np.array(distances)
+        return self._gather(for_each(distance, iter(sets), self.axis))
+
+    def confidence_interval(
+        self, level: float = 0.95, *, counts: bool = False, rng: Seed = 0
+    ) -> tuple[tuple[Any, Any], tuple[Any, Any]]:
+        """(low, high), each a pair (θ1, θ2), for the optimum of the law behind the sample.
+
+        Each value is one observation, whatever its weight, unless the weights are `counts`.
+        Only q = 1 uses `rng`.
+        """
+        _, low, high = self._errors_and_interval(level, counts, rng)
+        return low, high
+
+    def standard_errors(self, *, counts: bool = False, rng: Seed = 0) -> tuple[Any, Any]:
+        """The standard errors of θ1 and θ2, for the fitted sign of θ2."""
+        return self._errors_and_interval(0.95, counts, rng)[0]
+
+    def goodness_of_fit(
+        self, *, simulations: int = 1999, counts: bool = False, rng: Seed = 0
+    ) -> GoodnessOfFit:
+        """Test whether any generator of this family could have made the data."""
+        if not isinstance(simulations, int | np.integer) or simulations < 19:
+            raise ValueError(f"simulations must be a whole number from 19, not {simulations!r}")
+        settings = self.family.table, self.constraints, simulations, np.random.default_rng(rng)
+        results = [
+            statistic_and_pvalue(one.observed(counts=counts), *settings) for one in self._kept()
+        ]
+        statistic, pvalue = self._gather(results)
+        return GoodnessOfFit(statistic, pvalue, int(simulations))
+
+    def _errors_and_interval(self, level: float, counts: bool, rng: Seed) -> list[tuple[Any, Any]]:
+        if not 0 < level < 1:
+            raise ValueError(f"level must lie between 0 and 1, as 0.95 does, not {level!r}")
+        law, generator = self.family.table, np.random.default_rng(rng)
+        results = [
+            errors_and_interval(
+                one.observed(counts=counts),
+                law,
+                self.q,
+                optimum,
+                self.constraints,
+                level,
+                generator,
+            )
+            for one, optimum in zip(self._kept(), self._optima(), strict=True)
+        ]
+        return [(first, second) for first, second in self._gather(results)]
+
+    def _kept(self) -> tuple[Evidence, ...]:
+        if not self.evidence:
+            raise ValueError("a loaded fit does not hold its data; fit the data again for this")
+        return self.evidence
+
+    def _optima(self) -> list[Optimum]:
+        fields = (np.atleast_1d(getattr(self, name)).tolist() for name in Optimum._fields[:5])
+        return [Optimum(*row) for row in zip(*fields, strict=True)]
+
+    def _gather(self, results: list[Any]) -> Any:
+        """Plain numbers for one sample, and otherwise arrays with one entry for each."""
+        stacked = np.stack(results, axis=-1)
+        return stacked[..., 0].tolist() if self.axis is None else stacked
 
     def to_dict(self) -> dict[str, Any]:
         """The fit in plain Python types, as `save` stores it."""
@@ -144,7 +211,7 @@ class Fit:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A family holds closures, which cannot be copied to another process.
-        return Fit.from_dict, (self.to_dict(),)
+        return Fit.from_dict, (self.to_dict(),), {"evidence": self.evidence}
 
 
 _STORED = (*Optimum._fields, "cost", "n", "q", "axis")

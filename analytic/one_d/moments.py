@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from analytic.arrays import Numbers, chunks, dot, map_on_threads
+from analytic.arrays import EPS, Floats, Numbers, chunks, dot, map_on_threads
 from analytic.laws.binning import summarise_unsorted
+from analytic.laws.cells import DEGREE
+from analytic.laws.curve import Curve, DataLaw
 from analytic.laws.sample import Sample
-from analytic.laws.sorting import sort_sample
 from analytic.laws.summary import Summary, summarise_sorted
 from analytic.laws.table import Table
 
@@ -24,18 +25,29 @@ BINNED_FROM = 2**21
 class Moments(NamedTuple):
     """c+ = Cov(Q_X(U), Q_h(U)) and c− = Cov(Q_X(U), Q_h(1 − U)), in the units of `sample`."""
 
-    sample: Sample
+    sample: DataLaw
     plus: float
     minus: float
     # A bound on the error of `plus` and of `minus`.
     error: float = 0.0
+    # The least cost for each sign, where it was integrated instead of left to a subtraction.
+    least_costs: tuple[float, float] | None = None
+
+    def branch(self, sign: int, law: Table) -> tuple[float, float]:
+        """c for this sign of θ2, and Var X − c²/Var h."""
+        covariance, variance = self.plus if sign > 0 else self.minus, self.sample.variance
+        if self.least_costs:
+            return covariance, self.least_costs[sign < 0]
+        least = variance - covariance * (covariance / law.variance)
+        # What is left of a perfect fit is rounding, which the root would magnify.
+        return covariance, least if least > 32 * EPS * variance else 0.0
 
 
 def exact_moments(sample: Sample, law: Table) -> Moments:
     """Summed by parts, c+ = −Σ gapᵢ·G(uᵢ): no term cancels another, and offsets drop out."""
     gaps = len(sample.values) - 1
     if sample.steps is None and gaps < SUMMARISED_FROM:
-        gap, integral = sample.values[1:] - sample.values[:-1], law.integral_on_grid(gaps + 1)
+        gap, integral = sample.values[1:] - sample.values[:-1], _integral_on_grid(law, gaps + 1)
         plus = -dot(gap, integral)
         return Moments(sample, plus, dot(gap, integral[::-1]) if law.asymmetry else -plus)
     if sample.steps is None:
@@ -44,6 +56,11 @@ def exact_moments(sample: Sample, law: Table) -> Moments:
         parts = [_any_weights(sample, law, part) for part in chunks(gaps)]
     plus = math.fsum(part[0] for part in parts)
     return Moments(sample, plus, math.fsum(part[1] for part in parts) if law.asymmetry else -plus)
+
+
+@lru_cache(maxsize=24)
+def _integral_on_grid(law: Table, n: int) -> Floats:
+    return law.integral(np.arange(1.0, n) / n)
 
 
 def _equal_weights(sample: Sample, law: Table, part: slice) -> tuple[float, float]:
@@ -61,20 +78,34 @@ def _any_weights(sample: Sample, law: Table, part: slice) -> tuple[float, float]
     return -dot(gap, law.integral(levels)), minus
 
 
-def data_moments(data: Numbers, weights: Numbers | None, law: Table) -> Iterator[Moments]:
-    """Moments within TOLERANCE, by ever slower routes, ending with the exact one."""
+def curve_moments(curve: Curve, law: Table) -> Moments:
+    """Gauss-Legendre quadrature, which is exact on the pieces that the two tables share."""
+    nodes, weights = np.polynomial.legendre.leggauss(DEGREE + 1)
+    levels, mass = curve.shared_levels(law, (nodes + 1) / 2)
+    levels, root = levels.ravel(), np.sqrt(mass[:, None] * weights / 2).ravel()
+    x, h = root * (curve.quantile(levels) - curve.mean), root * (law.quantile(levels) - law.mean)
+    plus, minus = dot(x, h), dot(x, h[::-1])
+    misses = x - plus / law.variance * h, x - minus / law.variance * h[::-1]
+    least_costs = dot(misses[0], misses[0]), dot(misses[1], misses[1])
+    return Moments(curve, plus, minus if law.asymmetry else -plus, least_costs=least_costs)
+
+
+def binned_moments(data: Numbers, weights: Numbers | None, law: Table) -> Iterator[Moments]:
+    """Moments within TOLERANCE and without a sort, if the data is large and suits that."""
     if len(data) >= BINNED_FROM:
         summary = summarise_unsorted(data, weights, law, _allowance(law))
         if summary:
             yield from _if_accurate(summary, law)
-    yield from sample_moments(sort_sample(data, weights), law)
 
 
-def sample_moments(sample: Sample, law: Table) -> Iterator[Moments]:
-    """As `data_moments`, for data that is already sorted."""
-    if sample.steps is None and len(sample.values) > SUMMARISED_FROM:
-        yield from _if_accurate(summarise_sorted(sample, law, _allowance(law)), law)
-    yield exact_moments(sample, law)
+def law_moments(data: DataLaw, law: Table) -> Iterator[Moments]:
+    """Moments within TOLERANCE where that is quicker, and then the exact ones."""
+    if isinstance(data, Curve):
+        yield curve_moments(data, law)
+        return
+    if data.steps is None and len(data.values) > SUMMARISED_FROM:
+        yield from _if_accurate(summarise_sorted(data, law, _allowance(law)), law)
+    yield exact_moments(data, law)
 
 
 def _allowance(law: Table) -> float:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable
 
-from analytic.arrays import EPS
 from analytic.laws.table import Table
 from analytic.one_d.moments import Moments
 from analytic.one_d.problem import CASES, Constraints, Optimum
@@ -12,7 +11,9 @@ from analytic.one_d.problem import CASES, Constraints, Optimum
 _ARITHMETIC = 1e-13
 
 
-def solve_quadratic(routes: Iterable[Moments], law: Table, constraints: Constraints) -> Optimum:
+def solve_quadratic(
+    routes: Iterable[Moments], law: Table, constraints: Constraints
+) -> tuple[Optimum, Moments]:
     """θ2 = c/Var h and θ1 = E X − θ2·E h, with c = c+ if c+ + c− ≥ 0, and otherwise c = c−.
 
     With θ1 fixed, the moments are taken about θ1 and about 0 instead of about the means.
@@ -21,12 +22,14 @@ def solve_quadratic(routes: Iterable[Moments], law: Table, constraints: Constrai
         sample = moments.sample
         plus, minus, norm = moments.plus, moments.minus, law.variance
         sensitivity = law.asymmetry
-        if constraints.theta1 is not None:
-            pull = (sample.mean - (constraints.theta1 - sample.origin) / sample.unit) * law.mean
+        if (fixed_a := constraints.fixed_a(sample)) is not None:
+            pull = (sample.mean - fixed_a) * law.mean
             plus, minus, norm = plus + pull, minus + pull, norm + law.mean**2
             sensitivity += 2 * abs(law.mean)
         # A lead that the input's own rounding could produce is a tie.
-        tie = sample.rounding * sensitivity + _ARITHMETIC * math.sqrt(sample.variance * norm)
+        tie = sample.rounding(math.sqrt(sample.variance)) * sensitivity + _ARITHMETIC * math.sqrt(
+            sample.variance * norm
+        )
         lead = plus + minus
         # A summary can settle a close case only where both signs err alike.
         if len(constraints.signs) == 1 or abs(abs(lead) - tie) > moments.error * bool(
@@ -43,7 +46,7 @@ def solve_quadratic(routes: Iterable[Moments], law: Table, constraints: Constrai
     distance = _distance(moments, law, slope, bias)
     unique = slope == 0 or len(constraints.signs) == 1 or abs(lead) > tie
     explained = variance_explained(moments, distance)
-    return Optimum(theta1, sample.unit * slope, distance, CASES[sign], unique, explained)
+    return Optimum(theta1, sample.unit * slope, distance, CASES[sign], unique, explained), moments
 
 
 def quadratic_distance(moments: Moments, law: Table, theta1: float, theta2: float) -> float:
@@ -67,9 +70,7 @@ def _bias(moments: Moments, law: Table, theta1: float, slope: float) -> float:
 
 
 def _distance(moments: Moments, law: Table, slope: float, bias: float) -> float:
-    variance = moments.sample.variance
-    covariance = moments.plus if slope > 0 else moments.minus
-    shape = variance + slope * (slope * law.variance - 2 * covariance)
-    # What is left of a perfect fit is rounding, which the root would magnify.
-    shape = shape if shape > 32 * EPS * variance else 0.0
-    return moments.sample.unit * math.hypot(math.sqrt(shape), bias)
+    """On one branch, the cost is the least cost plus the squared distance to the best generator."""
+    covariance, least = moments.branch(1 if slope > 0 else -1, law)
+    excess = (slope - covariance / law.variance) * math.sqrt(law.variance)
+    return moments.sample.unit * math.hypot(math.sqrt(least), excess, bias)

@@ -1,19 +1,19 @@
 """`solve1d`: check the arguments, and hand each sample to the solver for its order."""
 
 import math
+from collections.abc import Iterator
 from numbers import Real
 from typing import Any
 
-from analytic.arrays import Numbers
-from analytic.inputs import LARGEST_VALUE, checked_order, samples_of, solve_each
-from analytic.laws.family import resolve_family
-from analytic.laws.sorting import sort_sample
+from analytic.inputs import LARGEST_VALUE, checked_order
+from analytic.laws.family import Family, resolve_family
 from analytic.laws.table import Table
-from analytic.one_d.absolute import solve_absolute
+from analytic.one_d.data import Data, data_sets, for_each
 from analytic.one_d.fit import Fit
-from analytic.one_d.moments import data_moments, sample_moments
+from analytic.one_d.inference.evidence import Evidence
 from analytic.one_d.problem import Constraints, Optimum
 from analytic.one_d.quadratic import quadratic_distance, solve_quadratic, variance_explained
+from analytic.one_d.w1.solver import solve_absolute
 
 
 def solve1d(
@@ -32,7 +32,8 @@ def solve1d(
     It minimises ∫|Q_X(u) − Q_G(u)|^q du over both signs of θ2, exactly for the sample as given.
 
     Args:
-        data: n numbers, as a list, an array, a pandas object or a tensor; a matrix with `axis`.
+        data: n numbers, as a list, an array, a pandas object or a tensor; a matrix with `axis`;
+            or a SciPy distribution, continuous or discrete.
         h: An activation's name, a formula in z, a SymPy expression or a vectorised callable.
         q: The order, 1 or 2.
         weights: One non-negative weight for each value. They need not add up to 1.
@@ -47,16 +48,23 @@ def solve1d(
         True
     """
     q = checked_order(q)
-    constraints = _constraints(theta1, sign)
+    constraints = checked_constraints(theta1, sign)
     family = resolve_family(h, latent)
     family.require_moment(q)
+    return fit_sets(data_sets(data, weights, axis, q), family, q, constraints, axis)
+
+
+def fit_sets(
+    sets: Iterator[Data], family: Family, q: int, constraints: Constraints, axis: int | None
+) -> Fit:
+    """`solve1d`, on arguments that have been checked."""
     solve = _quadratic if q == 2 else _absolute
-    samples = samples_of(data, weights, axis)
-    optima = solve_each(lambda x, w: solve(x, w, family.table, constraints), samples, axis)
-    return Fit.from_optima(optima, len(samples[0][0]), q, family, constraints, axis)
+    solved = for_each(lambda data: solve(data, family.table, constraints), sets, axis)
+    optima, evidence = zip(*solved, strict=True)
+    return Fit.from_optima(optima, evidence[0].n, q, family, constraints, axis, evidence)
 
 
-def _constraints(theta1: Any, sign: Any) -> Constraints:
+def checked_constraints(theta1: Any, sign: Any) -> Constraints:
     if theta1 is not None and not (
         isinstance(theta1, Real) and abs(float(theta1)) <= LARGEST_VALUE
     ):
@@ -66,15 +74,17 @@ def _constraints(theta1: Any, sign: Any) -> Constraints:
     return Constraints(None if theta1 is None else float(theta1), (int(sign),) if sign else (1, -1))
 
 
-def _quadratic(data: Numbers, weights: Numbers | None, law: Table, limits: Constraints) -> Optimum:
-    return solve_quadratic(data_moments(data, weights, law), law, limits)
+def _quadratic(data: Data, law: Table, constraints: Constraints) -> tuple[Optimum, Evidence]:
+    optimum, moments = solve_quadratic(data.moments(law), law, constraints)
+    return optimum, Evidence.of(moments.sample, data.n, data.weights)
 
 
-def _absolute(data: Numbers, weights: Numbers | None, law: Table, limits: Constraints) -> Optimum:
-    sample = sort_sample(data, weights)
-    optimum = solve_absolute(sample, law, limits)
-    if law.variance == math.inf:
-        return optimum
-    moments = next(sample_moments(sample, law))
-    distance = quadratic_distance(moments, law, optimum.theta1, optimum.theta2)
-    return optimum._replace(variance_explained=variance_explained(moments, distance))
+def _absolute(data: Data, law: Table, constraints: Constraints) -> tuple[Optimum, Evidence]:
+    kept = data.law()
+    optimum = solve_absolute(kept, law, constraints)
+    if law.variance < math.inf and data.finite_order == 2:
+        moments = next(data.moments(law))
+        distance = quadratic_distance(moments, law, optimum.theta1, optimum.theta2)
+        optimum = optimum._replace(variance_explained=variance_explained(moments, distance))
+        kept = moments.sample
+    return optimum, Evidence.of(kept, data.n, data.weights)

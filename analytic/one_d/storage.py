@@ -39,7 +39,7 @@ def encode(results: dict[str, Any], family: Family, constraints: Constraints) ->
     return stored
 
 
-def decode(stored: Any) -> tuple[list[Optimum], int, int, Family, Constraints, int | None]:
+def decode(stored: Any) -> tuple[list[Optimum], int | None, int, Family, Constraints, int | None]:
     """The arguments of `Fit.from_optima`."""
     if not _is_fit(stored):
         raise ValueError(f"this is not a saved fit: its format field should be {FORMAT!r}")
@@ -56,7 +56,8 @@ def decode(stored: Any) -> tuple[list[Optimum], int, int, Family, Constraints, i
         sign = stored["fixed_sign"]
         constraints = Constraints(_optional(stored["fixed_theta1"]), (sign,) if sign else (1, -1))
         family = _family(stored)
-        return optima, int(stored["n"]), checked_order(stored["q"]), family, constraints, axis
+        n = None if stored["n"] is None else int(stored["n"])
+        return optima, n, checked_order(stored["q"]), family, constraints, axis
     except KeyError as error:
         raise ValueError(f"the saved fit is damaged: it lacks the field {error}") from None
     except (TypeError, ValueError, AttributeError, OverflowError) as error:

@@ -5,7 +5,7 @@ import pytest
 from scipy import optimize, special, stats
 
 from analytic import solve1d
-from analytic.one_d import blocks, search
+from analytic.one_d.w1 import blocks, search
 
 
 def least_w1_by_linear_programming(data, weights, atoms, masses):
@@ -109,7 +109,7 @@ def test_runs_of_values_give_what_single_values_give(rng, monkeypatch, shape, we
     draw, h = SHAPES[shape]
     data, weights = draw(rng, 20_001), rng.random(20_001) if weighted else None
     in_runs = solve1d(data, h, q=1, weights=weights)
-    monkeypatch.setattr(search, "_MOST_BLOCKS", 0)
+    monkeypatch.setattr(blocks, "_MOST_BLOCKS", 0)
     short_of_memory = solve1d(data, h, q=1, weights=weights)
     monkeypatch.setattr(blocks, "_FIRST_BLOCKS", 10**6)
     singly = solve1d(data, h, q=1, weights=weights)

@@ -59,7 +59,7 @@ def test_the_answer_is_the_sorted_one(rng, shape):
 def test_weights_go_through_the_bins(rng, monkeypatch):
     data, weights = rng.gamma(2, size=N), rng.integers(0, 4, N)
     theta2, cost, variance = sorted_relu_fit(data, weights)
-    monkeypatch.setattr(moments, "sort_sample", None)
+    monkeypatch.setattr("analytic.one_d.data.sort_sample", None)
     fit = solve1d(data, "relu", weights=weights)
     assert fit.theta2 == pytest.approx(theta2, abs=1e-8 * np.sqrt(variance))
     assert fit.cost == pytest.approx(cost, abs=1e-8 * variance)

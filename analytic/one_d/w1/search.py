@@ -7,19 +7,17 @@ not the objective is smooth, and its lower bound lets a hopeless sign of θ2 be 
 import math
 
 from analytic.arrays import EPS
-from analytic.laws.sample import STRIDE
-from analytic.one_d.blocks import MASS, X_HIGH, X_LOW, Blocks
-from analytic.one_d.kinks import nearby_kink
-from analytic.one_d.polygon import Point, Polygon
-from analytic.one_d.reading import Reading
+from analytic.one_d.w1.blocks import Blocks
+from analytic.one_d.w1.curves import Curves
+from analytic.one_d.w1.polygon import Point, Polygon
+from analytic.one_d.w1.reading import Reading
 
 # The sign conditions count as met within this, with h(Z) scaled to a mean deviation near 1.
 RESIDUAL = 1e-12
-# Beyond this many blocks, readings look inside the runs they need and keep nothing.
-_MOST_BLOCKS = 2**18
 # Enough to halve both sides of the polygon across the whole range of floating point.
 _MOST_STEPS = 6000
-_FEW_BLOCKS = 400
+
+Objective = Blocks | Curves
 
 
 class Search:
@@ -30,25 +28,25 @@ class Search:
     optimum, the search starts again from `certain`, without them.
     """
 
-    def __init__(self, blocks: Blocks, fixed_a: float | None) -> None:
+    def __init__(self, objective: Objective, median: float, fixed_a: float | None) -> None:
         self.fixed_a = fixed_a
-        self.certain = _first_region(blocks, fixed_a)
+        self.certain = _first_region(objective, median, fixed_a)
         self.lower, self.upper = 0.0, math.inf
         self.best: Reading | None = None
         self.gradient = (math.inf, math.inf)
         self.finished = False
-        self._first_blocks = blocks
+        self._whole = objective
         self._start(bold=True)
 
     def _start(self, *, bold: bool) -> None:
-        self.blocks, self.region, self._bold = self._first_blocks, self.certain, bold
+        self.objective, self.region, self._bold = self._whole, self.certain, bold
         self._size, self._next = self.region.size_and_centre()
         self._size_when_pruned, self._first_extent = self._size, self.region.extent()
         self._visited: set[Point] = set()
         self._exactly = self._took_newton_step = False
 
     def step(self) -> None:
-        reading = self.blocks.read(self._next, exactly=self._exactly)
+        reading = self.objective.read(self._next, exactly=self._exactly)
         gradient, one_way = reading.least_subgradient(free_a=self.fixed_a is None)
         residual, earlier, exact = (
             math.hypot(*gradient),
@@ -98,31 +96,23 @@ class Search:
             self._next, self._took_newton_step = newton, True
         # After a poor cut the centre itself is next, which guarantees progress.
         elif self._size < 0.8 * before and not last.slack:
-            kink = nearby_kink(
-                self.blocks.sample, self.blocks.law, region, self._next, self.fixed_a
-            )
+            kink = self.objective.kink(region, self._next, self.fixed_a)
             self._next = kink if kink and self._is_new(kink) else self._next
         if not self._is_new(self._next) or len(self._visited) > _MOST_STEPS:
             self._stall(last.point)
-        elif len(self.blocks) > 4096 and self._size < self._size_when_pruned / 32:
-            self._prune()
+        elif self._size < self._size_when_pruned / 32:
+            self.objective, self._size_when_pruned = self.objective.pruned(region), self._size
 
     def _is_new(self, point: Point) -> bool:
         return point[1] > 0 and point not in self._visited
 
-    def _prune(self) -> None:
-        self.blocks, self._size_when_pruned = self.blocks.without_settled(self.region), self._size
-
     def _look_closer(self) -> None:
-        """The gradient at the centre is lost in the blur. Split the runs, as few as possible."""
-        coarse = self.blocks.coarse(self._next)
-        if len(coarse) > _FEW_BLOCKS:
-            self._prune()
-            coarse = self.blocks.coarse(self._next)
-        if len(coarse) and len(self.blocks) + len(coarse) * (STRIDE - 1) <= _MOST_BLOCKS:
-            self.blocks = self.blocks.split(coarse)
-        else:
+        """The gradient at the centre is lost in the blur of the runs."""
+        sharper = self.objective.refined(self.region, self._next)
+        if sharper is None:
             self._exactly = True
+        else:
+            self.objective, self._size_when_pruned = sharper, self._size
 
     def _stall(self, last: Point) -> None:
         """Floating point has no new point to offer. The residuals say how close the best is."""
@@ -138,11 +128,10 @@ class Search:
             self._next, self._exactly = last, True
 
 
-def _first_region(blocks: Blocks, fixed_a: float | None) -> Polygon:
+def _first_region(objective: Objective, median: float, fixed_a: float | None) -> Polygon:
     """The optimum is as near the data as a constant is, so it is within twice that of it."""
-    law, sample, rows = blocks.law, blocks.sample, blocks.rows
-    centre = float(sample.values[sample.rank(0.5)]) if fixed_a is None else fixed_a
-    reach = 2 * float(rows[MASS] @ abs(rows[[X_LOW, X_HIGH]] - centre).max(axis=0))
+    law, centre = objective.law, median if fixed_a is None else fixed_a
+    reach = 2 * objective.distance_bound(centre)
     if fixed_a is not None:
         return Polygon([(centre, 0.0), (centre, reach / law.mean_distance(0.0))])
     b = reach / law.mean_distance(law.median)

@@ -6,7 +6,7 @@ only approach it, so the search tries the nearest crease exactly.
 
 from analytic.laws.sample import Sample
 from analytic.laws.table import Table
-from analytic.one_d.polygon import Point, Polygon
+from analytic.one_d.w1.polygon import Point, Polygon
 
 _ATOMS_TRIED = 12
 

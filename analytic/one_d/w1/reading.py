@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from analytic.arrays import Floats
-from analytic.one_d.polygon import Point
+from analytic.one_d.w1.polygon import Point
 
 MOST_CONTACTS = 64
 # Below this, a stretch with e = 0 is only the rounding of an ordinary crossing.

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analytic.laws.sample import Sample
+from analytic.laws.curve import Curve, DataLaw
 from analytic.laws.table import Table
-from analytic.one_d.blocks import Blocks
 from analytic.one_d.problem import CASES, Constraints, Optimum
-from analytic.one_d.search import RESIDUAL, Search
+from analytic.one_d.w1.blocks import Blocks
+from analytic.one_d.w1.curves import Curves
+from analytic.one_d.w1.search import RESIDUAL, Objective, Search
 
 # A minimiser counts as unique if it cannot be moved by this share of θ2 at no cost.
 _NUDGE = 1e-6
@@ -32,19 +33,17 @@ def _branch(law: Table, sign: int, fixed: bool) -> _Branch:
     return _Branch(law.rescaled(origin, unit), origin, unit)
 
 
-def solve_absolute(sample: Sample, law: Table, constraints: Constraints) -> Optimum:
+def solve_absolute(sample: DataLaw, law: Table, constraints: Constraints) -> Optimum:
     """Minimise ∫|Q_X − θ1 − θ2·Q_h|, where ∫sign(e) = ∫sign(e)·Q_h = 0."""
     fixed = constraints.theta1 is not None
-    fixed_a = (
-        None if constraints.theta1 is None else (constraints.theta1 - sample.origin) / sample.unit
-    )
-    constant = float(sample.values[sample.rank(0.5)]) if fixed_a is None else fixed_a
-    mirrored = len(constraints.signs) == 2 and _is_own_mirror_image(law, fixed)
+    fixed_a = constraints.fixed_a(sample)
+    constant = sample.median if fixed_a is None else fixed_a
+    mirrored = constraints.signs_mirror_each_other(law)
     branches = {
         sign: _branch(law, sign, fixed) for sign in constraints.signs[: 1 if mirrored else 2]
     }
     searches = {
-        sign: Search(Blocks.covering(sample, branch.law), fixed_a)
+        sign: Search(_objective(sample, branch.law), sample.median, fixed_a)
         for sign, branch in branches.items()
         if _spread_can_help(sample, branch.law, constant, fixed)
     }
@@ -72,23 +71,22 @@ def solve_absolute(sample: Sample, law: Table, constraints: Constraints) -> Opti
     )
 
 
-def absolute_distance(sample: Sample, law: Table, theta1: float, theta2: float) -> float:
+def absolute_distance(sample: DataLaw, law: Table, theta1: float, theta2: float) -> float:
     """W1 between the sample and the generator θ1 + θ2·h(Z)."""
     if theta2 == 0:
         return sample.unit * sample.mean_distance((theta1 - sample.origin) / sample.unit)
     scaled, origin, unit = _branch(law, 1 if theta2 > 0 else -1, False)
     point = (theta1 - sample.origin + theta2 * origin) / sample.unit, theta2 * unit / sample.unit
-    return sample.unit * max(Blocks.covering(sample, scaled).read(point, exactly=True).value, 0.0)
+    return sample.unit * max(_objective(sample, scaled).read(point, exactly=True).value, 0.0)
 
 
-def _is_own_mirror_image(law: Table, fixed: bool) -> bool:
-    return not law.asymmetry and not (fixed and abs(law.mean) > 1e-13 * law.mean_distance(0.0))
+def _objective(sample: DataLaw, law: Table) -> Objective:
+    return Curves(sample, law) if isinstance(sample, Curve) else Blocks.covering(sample, law)
 
 
-def _spread_can_help(sample: Sample, law: Table, constant: float, fixed: bool) -> bool:
+def _spread_can_help(sample: DataLaw, law: Table, constant: float, fixed: bool) -> bool:
     """Whether the best constant is not strictly optimal: its slope in b is not positive."""
-    ranks = [sample.values.searchsorted(constant, side=side) for side in ("left", "right")]
-    below, through = sample.levels(np.array(ranks)).tolist()
+    below, through = sample.levels_around(constant)
     # On the values tied with the constant, σ turns from −1 to 1 at the level that costs least.
     turn = float(law.cdf(np.zeros(1))[0][0]) if fixed else below + through - 0.5
     levels = np.array([below, min(max(turn, below), through), through])
@@ -96,13 +94,12 @@ def _spread_can_help(sample: Sample, law: Table, constant: float, fixed: bool) -
     return bool(2 * areas @ [1, -1, 1] - law.mean <= RESIDUAL)
 
 
-def _race(searches: dict[int, Search], sample: Sample) -> tuple[int, bool]:
+def _race(searches: dict[int, Search], sample: DataLaw) -> tuple[int, bool]:
     """Advance whichever sign could still be best. Returns the winner, and whether it is a tie."""
-    magnitude = abs(sample.origin / sample.unit + float(sample.values[sample.rank(0.5)]))
     while True:
         upper = min(search.upper for search in searches.values())
         # A lead that the input's own rounding could produce is a tie.
-        tie = 2 * sample.precision * magnitude + (2 * sample.precision + 1e-13) * upper
+        tie = 2 * sample.rounding(upper) + 1e-13 * upper if upper < math.inf else 0.0
         alive = {sign: search for sign, search in searches.items() if search.lower <= upper + tie}
         running = [search for search in (alive or searches).values() if not search.finished]
         if not running:
@@ -128,7 +125,7 @@ def _can_slide(search: Search) -> bool:
         for step in _NUDGE * b / math.hypot(1, t), -_NUDGE * b / math.hypot(1, t):
             point = a - step * t, b + step
             if search.region.contains(point, margin=1e-6 * abs(step)):
-                reading = search.blocks.read(point, exactly=True)
+                reading = search.objective.read(point, exactly=True)
                 if math.hypot(*reading.least_subgradient(free_a=free_a)[0]) <= 10 * RESIDUAL:
                     return True
     return False

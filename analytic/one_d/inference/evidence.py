@@ -1,0 +1,57 @@
+"""What a fit keeps of its data."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from analytic.arrays import Floats, Numbers
+from analytic.laws.curve import DataLaw
+from analytic.laws.sample import Sample
+
+
+class Evidence(NamedTuple):
+    """The data's law or a summary of it, and how many observations lie behind that."""
+
+    law: DataLaw
+    n: int | None  # None for a distribution
+    total_weight: float | None = None  # None for equal weights
+
+    @staticmethod
+    def of(law: DataLaw, n: int | None, weights: Numbers | None) -> "Evidence":
+        if weights is None:
+            return Evidence(law, n)
+        with np.errstate(over="ignore"):
+            return Evidence(law, n, float(weights.sum(dtype=np.float64)))
+
+    def observed(self, *, counts: bool) -> "Observations":
+        """With `counts`, a weight is a number of observations; otherwise each value is one."""
+        if self.n is None or not isinstance(self.law, Sample):
+            raise ValueError("a distribution has no sampling error; fit a sample from it instead")
+        mass = self.law.masses(slice(0, len(self.law.values)))
+        if self.total_weight is None or counts:
+            size = self.total_weight or self.n
+            if not (size == np.round(size) and size < 2**53):
+                raise ValueError(f"the weights add up to {size:g}, so they are not counts")
+            return Observations(self.law, mass, mass / size, int(size))
+        squares = mass**2 if self.law.squared_masses is None else self.law.squared_masses
+        return Observations(self.law, mass, squares, None)
+
+
+class Observations(NamedTuple):
+    sample: Sample
+    mass: Floats
+    # Each atom's sum of squared weights, which is what it adds to the variance of an average.
+    squares: Floats
+    size: int | None  # None if the observations have unequal weights
+
+    @property
+    def effective_size(self) -> float:
+        return float(1 / self.squares.sum())
+
+
+class Spread(NamedTuple):
+    """For one sign of θ2, in the sample's units: standard errors and intervals of (θ1, θ2)."""
+
+    errors: Floats
+    low: Floats
+    high: Floats
