@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 import tracemalloc
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import sympy
 from scipy import optimize, special, stats
-from timing import duration, race, span, table
+from timing import Rows, duration, race, run_sections, span
 
 from analytic import ACTIVATIONS, solve1d
 from analytic.formulas.activations import parse_activation
@@ -41,7 +41,6 @@ SHAPES: dict[str, Callable[[int], Any]] = {
     "sorted": lambda n: np.sort(RNG.gumbel(size=n)),
     "periodic": lambda n: np.sin(np.arange(n) * 0.37) ** 2,
 }
-Rows = Iterator[list[str]]
 
 
 def speedups(peer: Callable[[], object], ours: list[Any], **effort: int) -> tuple[str, list[float]]:
@@ -148,6 +147,4 @@ SECTIONS: dict[str, tuple[Callable[[], Rows], list[str]]] = {
 }
 
 if __name__ == "__main__":
-    for section in sys.argv[1:] or SECTIONS:
-        rows, header = SECTIONS[section]
-        table(header, rows())
+    run_sections(SECTIONS)

@@ -1,8 +1,11 @@
 """Side-by-side timing, and Markdown tables of the results."""
 
 import statistics
+import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+
+Rows = Iterator[list[str]]
 
 
 def race(*contenders: Callable[[], object], rounds: int, calls: int = 1) -> list[float]:
@@ -32,7 +35,10 @@ def span(values: Iterable[float], form: Callable[[float], str] = ratio) -> str:
     return f"{form(statistics.median(ordered))} ({form(ordered[0])} to {form(ordered[-1])})"
 
 
-def table(header: list[str], rows: Iterable[list[str]]) -> None:
-    print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
-    for row in rows:
-        print("| " + " | ".join(row) + " |", flush=True)
+def run_sections(sections: dict[str, tuple[Callable[[], Rows], list[str]]]) -> None:
+    """Print the table of each section that the command line names, or else of all."""
+    for name in sys.argv[1:] or sections:
+        rows, header = sections[name]
+        print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
+        for row in rows():
+            print("| " + " | ".join(row) + " |", flush=True)

@@ -56,6 +56,54 @@ def test_standard_input_and_notes():
     assert "decimal mark" in result.stderr
 
 
+def test_a_distribution():
+    printed = json.loads(run("--dist", "norm(1.5, 2)", "--q", "1", "--json").stdout)
+    assert (printed["theta1"], printed["theta2"]) == pytest.approx((1.5, 2), abs=1e-9)
+
+
+def test_intervals_and_the_test():
+    options = ["--data", "samples.npy", "--confidence", "0.9", "--test", "--seed", "5", "--q", "1"]
+    printed, fit = json.loads(run(*options, "--json").stdout), solve1d(DATA, q=1)
+    ends = tuple(tuple(printed["interval"][end]) for end in ("low", "high"))
+    assert ends == fit.confidence_interval(0.9, rng=5)
+    assert printed["goodness_of_fit"] == fit.goodness_of_fit(rng=5).to_dict()
+    assert "theta2, 95%" in run("--data", "samples.npy", "--confidence").stdout
+
+
+def test_ranking_saves_and_draws_the_best():
+    options = "--h identity --h exp --h abs --save best.json --plot best.png"
+    rows = run("--data", "samples.npy", *options.split()).stdout.splitlines()[-3:]
+    order = sorted(["identity", "exp", "abs"], key=lambda h: solve1d(DATA, h).distance)
+    assert [row.split()[0] for row in rows] == order
+    assert Fit.load("best.json").h == order[0]
+    assert Path("best.png").stat().st_size > 10_000
+
+
+def test_all_columns_with_all_activations():
+    assert run("--data", "table.csv", "--all-columns").stdout.splitlines()[-2].split()[:3] == [
+        "Loss",
+        "7",
+        "1",
+    ]
+    fits = json.loads(run("--data", "table.csv", "--all-columns", "--h", "all", "--json").stdout)[
+        "fits"
+    ]
+    assert [fit["input"]["column"] for fit in fits] == ["Loss"] * 13 + ["count"] * 13
+    assert Fit.from_dict(fits[-1]) == solve1d(range(2, 10), fits[-1]["h"])
+
+
+def test_derive():
+    def derive(*options):
+        return CliRunner().invoke(cli.wgan, ["derive", *options])
+
+    uniform = "--dist", "uniform(0, 1)"
+    assert "0.28209479177387814347403972578" in derive(*uniform, "--digits", "50").stdout
+    assert r"\sqrt{\pi}" in derive(*uniform, "--latex").stdout
+    assert len(derive("--h", "relu", "--steps").stdout) > len(derive("--h", "relu").stdout) > 0
+    assert "theta2" in json.loads(derive(*uniform, "--json").stdout)
+    assert derive("--dist", "open('x')").exit_code == 2
+
+
 def test_constant_data_is_valid():
     assert json.loads(run("--data", "-", "--json", stdin="4\n4\n").stdout)["theta2"] == 0
 
@@ -77,6 +125,14 @@ def test_constant_data_is_valid():
         ("--data samples.npy --h 0*z", None, "constant"),
         ("--data samples.npy --h exp(z^2/4)", None, "no finite second moment"),
         ("--data samples.npy --h z.real", None, "not allowed"),
+        ("", None, "either --data or --dist"),
+        ("--dist cauchy --q 1", None, "no finite mean"),
+        ("--dist __import__('os')", None, "cannot read"),
+        ("--dist norm --confidence", None, "no sampling error"),
+        ("--dist norm --column x", None, "reads no file"),
+        ("--data table.csv --all-columns --plot a.png", None, "for one column"),
+        ("--data samples.npy --plot samples.npy", None, "end the name in"),
+        ("--data samples.npy --plot absent/fit.png", None, "cannot write"),
         ("--data samples.npy --q 3", None, "--q"),
         ("--data samples.npy --theta1 nan", None, "theta1"),
         ("--data samples.npy --save samples.npy", None, "not a saved fit"),

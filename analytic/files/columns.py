@@ -38,10 +38,10 @@ def find_name(names: Sequence[str], wanted: str, kind: str) -> int:
     )
 
 
-def only_candidate(table: Table, weights: int | None, na: Sequence[str]) -> tuple[int, list[str]]:
-    """The one column that can be the data, and notes on the numeric ones that were passed over."""
+def candidates(table: Table, weights: int | None, na: Sequence[str]) -> tuple[list[int], list[str]]:
+    """The columns that can be the data, and notes on the numeric ones that were passed over."""
     if len(table.names) == 1 and weights is None:
-        return 0, []
+        return [0], []
     numeric = [
         i
         for i, name in enumerate(table.names)
@@ -52,17 +52,12 @@ def only_candidate(table: Table, weights: int | None, na: Sequence[str]) -> tupl
     ]
     counters = {i for i in numeric if _counts_rows(table.preview[i])}
     # 1, 2, 3 is a sample too, where nothing else can be.
-    candidates = [i for i in numeric if i not in counters] or [
+    found = [i for i in numeric if i not in counters] or [
         i for i in numeric if not _IDENTIFIER.fullmatch(name_key(table.names[i]))
     ]
-    if len(candidates) == 1:
-        passed_over = [i for i in numeric if i not in candidates]
-        return candidates[0], [f"column {table.label(i)} only counts the rows" for i in passed_over]
-    if candidates:
-        raise ValueError(
-            f"several columns could be the data: {listed([*map(table.label, candidates)])}; "
-            "choose one with --column"
-        )
+    if found:
+        passed_over = [i for i in numeric if i not in found]
+        return found, [f"column {table.label(i)} only counts the rows" for i in passed_over]
     raise ValueError(
         f"none of the columns ({listed([*map(table.label, range(len(table.names)))])}) holds "
         "real numbers other than row labels or weights; choose one with --column"

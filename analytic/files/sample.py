@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analytic.files.cells import is_number
-from analytic.files.columns import find_name, only_candidate
+from analytic.files.columns import candidates, find_name
 from analytic.files.conversion import Numbers, place, to_numbers
 from analytic.files.formats import load_table
-from analytic.files.table import Options, Table, counted, quoted
+from analytic.files.table import Options, Table, counted, listed, quoted
 from analytic.files.totals import find_totals
 from analytic.text import line, printable
 
@@ -42,25 +42,35 @@ class FileSample:
             "notes": list(self.notes),
         }
 
-    def __str__(self) -> str:
-        names = {"column": self.column, "weights": self.weights_column}
+    def describe(self, *, column: bool = True) -> str:
+        """What was read, or without `column`, only what all columns of the file share."""
+        names = {"column": column and self.column, "weights": self.weights_column}
         chosen = "".join(f", {role} {quoted(name)}" for role, name in names.items() if name)
         rows = f"{len(self.values)} used, {counted(self.skipped, 'missing cell')} skipped"
-        return f"{line('data', printable(self.source) + chosen)}\n{line('rows', rows)}"
+        return line("data", printable(self.source) + chosen) + f"\n{line('rows', rows)}" * column
+
+    __str__ = describe
 
 
-def read_sample(
+def read_sample(source: str | os.PathLike[str], **options: Any) -> FileSample:
+    """Read the one column that is the data. The options are those of `read_samples`."""
+    return read_samples(source, every=False, **options)[0]
+
+
+def read_samples(
     source: str | os.PathLike[str],
     *,
+    every: bool = True,
     column: str | None = None,
     weights: str | None = None,
     na: Sequence[str] = (),
     sheet: str | None = None,
     delimiter: str | None = None,
     decimal: str | None = None,
-) -> FileSample:
-    """Read one column of a .npy, .npz, text, Parquet or xlsx file; "-" is standard input.
+) -> list[FileSample]:
+    """Read the columns of a .npy, .npz, text, Parquet or xlsx file; "-" is standard input.
 
+    They are `column`, or else those that can be data. Without `every`, there must be just one.
     `column`, `weights` and `sheet` are names, or numbers from 1. `na` adds codes for missing
     values. `delimiter` and `decimal` settle what the text of a file leaves open.
 
@@ -79,7 +89,7 @@ def read_sample(
     name = "standard input" if path == "-" else path
     prefix = printable(name)
     try:
-        return _sample(load_table(path, options), name, weights, options)
+        return _samples(load_table(path, options), name, weights, options, every)
     except (ValueError, TypeError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
         raise kind(f"{prefix}: {error}") from error
@@ -87,20 +97,38 @@ def read_sample(
         raise ValueError(f"{prefix}: too large for memory; save the column as .npy") from error
 
 
-def _sample(table: Table, source: str, weights_name: str | None, options: Options) -> FileSample:
+def _samples(
+    table: Table, source: str, weights_name: str | None, options: Options, every: bool
+) -> list[FileSample]:
     weighting = None if weights_name is None else find_name(table.names, weights_name, "column")
     if options.column is None:
-        position, notes = only_candidate(table, weighting, options.na)
+        positions, notes = candidates(table, weighting, options.na)
     else:
-        position, notes = find_name(table.names, options.column, "column"), []
-    if position == weighting:
+        positions, notes = [find_name(table.names, options.column, "column")], []
+    if len(positions) > 1 and not every:
+        raise ValueError(
+            f"several columns could be the data: {listed([*map(table.label, positions)])}; "
+            "choose one with --column, or fit each with --all-columns"
+        )
+    if weighting in positions:
         raise ValueError("--column and --weights name the same column; choose two columns")
-    positions = [position] if weighting is None else [position, weighting]
-    data, *others = (
-        to_numbers(table, i, cells, options)
-        for i, cells in zip(positions, table.load(positions), strict=True)
-    )
+    wanted = positions if weighting is None else [*positions, weighting]
+    columns = {
+        i: to_numbers(table, i, cells, options)
+        for i, cells in zip(wanted, table.load(wanted), strict=True)
+    }
+    return [_sample(table, source, columns, i, weighting, [*notes]) for i in positions]
 
+
+def _sample(
+    table: Table,
+    source: str,
+    columns: dict[int, Numbers],
+    position: int,
+    weighting: int | None,
+    notes: list[str],
+) -> FileSample:
+    data = columns[position]
     values, used, skipped = data.values, None, 0
     if data.missing is not None:
         used, skipped = ~data.missing, int(np.count_nonzero(data.missing))
@@ -120,8 +148,8 @@ def _sample(table: Table, source: str, weights_name: str | None, options: Option
 
     weights = None
     if weighting is not None:
-        weights = _weights(table, weighting, others[0], used, len(data.values))
-        notes += others[0].notes
+        weights = _weights(table, weighting, columns[weighting], used, len(data.values))
+        notes += columns[weighting].notes
     return FileSample(
         values=values,
         weights=weights,

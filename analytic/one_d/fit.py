@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,10 +14,14 @@ from analytic.one_d import report, storage
 from analytic.one_d.data import Data, data_sets, for_each
 from analytic.one_d.inference.evidence import Evidence
 from analytic.one_d.inference.goodness import GoodnessOfFit, statistic_and_pvalue
-from analytic.one_d.inference.intervals import errors_and_interval
+from analytic.one_d.inference.intervals import infer
+from analytic.one_d.plot import plot_fit
 from analytic.one_d.problem import Constraints, Optimum
 from analytic.one_d.quadratic import quadratic_distance
 from analytic.one_d.w1.solver import absolute_distance
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Seed = int | np.random.Generator | None
 
@@ -132,12 +136,12 @@ class Fit:
         Each value is one observation, whatever its weight, unless the weights are `counts`.
         Only q = 1 uses `rng`.
         """
-        _, low, high = self._errors_and_interval(level, counts, rng)
+        _, low, high = self.errors_and_interval(level, counts, rng)
         return low, high
 
     def standard_errors(self, *, counts: bool = False, rng: Seed = 0) -> tuple[Any, Any]:
         """The standard errors of θ1 and θ2, for the fitted sign of θ2."""
-        return self._errors_and_interval(0.95, counts, rng)[0]
+        return self.errors_and_interval(0.95, counts, rng)[0]
 
     def goodness_of_fit(
         self, *, simulations: int = 1999, counts: bool = False, rng: Seed = 0
@@ -152,12 +156,13 @@ class Fit:
         statistic, pvalue = self._gather(results)
         return GoodnessOfFit(statistic, pvalue, int(simulations))
 
-    def _errors_and_interval(self, level: float, counts: bool, rng: Seed) -> list[tuple[Any, Any]]:
+    def errors_and_interval(self, level: float, counts: bool, rng: Seed) -> list[tuple[Any, Any]]:
+        """The standard errors, the low ends and the high ends, from one computation."""
         if not 0 < level < 1:
             raise ValueError(f"level must lie between 0 and 1, as 0.95 does, not {level!r}")
         law, generator = self.family.table, np.random.default_rng(rng)
         results = [
-            errors_and_interval(
+            infer(
                 one.observed(counts=counts),
                 law,
                 self.q,
@@ -166,18 +171,31 @@ class Fit:
                 level,
                 generator,
             )
-            for one, optimum in zip(self._kept(), self._optima(), strict=True)
+            for one, optimum in zip(self._kept(), self.optima(), strict=True)
         ]
         return [(first, second) for first, second in self._gather(results)]
+
+    def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
+        """The data against the fitted law, their quantiles, and the cost along θ2.
+
+        With a path the figure is saved there. Without one it is a pyplot figure, ready to show.
+        """
+        if self.axis is not None:
+            raise ValueError("a plot shows one sample; fit that column by itself")
+        return plot_fit(self, self._kept()[0], path)
 
     def _kept(self) -> tuple[Evidence, ...]:
         if not self.evidence:
             raise ValueError("a loaded fit does not hold its data; fit the data again for this")
         return self.evidence
 
-    def _optima(self) -> list[Optimum]:
-        fields = (np.atleast_1d(getattr(self, name)).tolist() for name in Optimum._fields[:5])
-        return [Optimum(*row) for row in zip(*fields, strict=True)]
+    def optima(self) -> list[Optimum]:
+        """The results for each sample in turn."""
+        fields = [getattr(self, name) for name in Optimum._fields]
+        if self.axis is None:
+            return [Optimum(*fields)]
+        columns = ([None] * len(self.theta1) if f is None else f.tolist() for f in fields)
+        return [Optimum(*row) for row in zip(*columns, strict=True)]
 
     def _gather(self, results: list[Any]) -> Any:
         """Plain numbers for one sample, and otherwise arrays with one entry for each."""

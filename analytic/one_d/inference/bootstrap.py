@@ -6,16 +6,16 @@ variance needs densities. Resampling serves both, and on a grid its cost does no
 
 import numpy as np
 
-from analytic.arrays import Floats
+from analytic.arrays import Floats, chunks
 from analytic.laws.table import Table
 from analytic.one_d.inference.evidence import Observations, Spread
 from analytic.one_d.inference.grid import Grid, graded_levels
 
-_CELLS = 192
+_CELLS = 128
 _RESAMPLES = 999
 # A larger sample is resampled as if it had this size, so that its noise still spans grid cells.
 _LARGEST_SIZE = 4096
-_HALVINGS = 16
+_HALVINGS = 13
 
 
 def absolute_spreads(
@@ -34,8 +34,9 @@ def absolute_spreads(
     middles = next(iter(grids.values())).middles
     # The first row is the sample itself.
     x = observed.sample.quantile(np.vstack([middles, _resampled(middles, observed, shrink, rng)]))
-    tails = [(1 - level) / 2, (1 + level) / 2]
-    spreads, distances = {}, []
+    tails = _widened_tails(level, observed.effective_size)
+    spreads: dict[int, Spread] = {}
+    distances = []
     for sign, optimum in optima.items():
         a, b = optimum * [1, sign]
         distances.append(grids[sign].distances(x, np.full(len(x), a), np.full(len(x), b)))
@@ -43,11 +44,19 @@ def absolute_spreads(
             change = (distances[1] - distances[0])[1:] - (distances[1] - distances[0])[0]
             if lead + shrink * np.quantile(change, tails[0]) > 0:
                 break
-        solved = _solve(grids[sign], x, fixed_a) * [[1], [sign]]
+        parts = [_solve(grids[sign], x[part], b, fixed_a) for part in chunks(len(x), 100)]
+        solved = np.hstack(parts) * [[1], [sign]]
         moves = shrink * (solved[:, 1:] - solved[:, :1])
         ends = optimum + np.quantile(moves, tails, axis=1, method="weibull")
         spreads[sign] = Spread(moves.std(axis=1, ddof=1), *ends)
     return spreads
+
+
+def _widened_tails(level: float, size: float) -> Floats:
+    """Hesterberg's expanded percentiles: for a bootstrap, what Student's t is for a mean."""
+    from scipy.special import ndtr, stdtrit
+
+    return ndtr(np.sqrt(size / (size - 1)) * stdtrit(size - 1, [(1 - level) / 2, (1 + level) / 2]))
 
 
 def _resampled(
@@ -63,16 +72,19 @@ def _resampled(
     return totals[:, :-1] / totals[:, -1:]
 
 
-def _solve(grid: Grid, x: Floats, fixed_a: float | None) -> Floats:
-    """The best (a, b) for each row, by bisection on W1's slope in b."""
-    centre = np.median(x, axis=1) if fixed_a is None else np.full(len(x), fixed_a)
-    typical = grid.distances(x, centre, 0 * centre) / (
-        np.abs(grid.h - np.median(grid.h)) @ grid.mass
+def _solve(grid: Grid, x: Floats, guess: float, fixed_a: float | None) -> Floats:
+    """The best (a, b) for each row, by bisection on W1's slope in log b."""
+    centre = x[:, _CELLS // 2] if fixed_a is None else np.full(len(x), fixed_a)
+    # No optimum is more than twice as spread out as the data.
+    high = (
+        2
+        * grid.distances(x, centre, 0 * centre)
+        / (np.abs(grid.h - grid.h[_CELLS // 2]) @ grid.mass)
     )
-    low, high = np.zeros(len(x)), 2 * typical
+    low = smallest = np.minimum(high, guess or np.inf) / 100
     for _ in range(_HALVINGS):
-        b = (low + high) / 2
+        b = np.sqrt(low * high)
         _, slope = grid.best_locations(x, b, fixed_a)
         low, high = np.where(slope < 0, b, low), np.where(slope < 0, high, b)
-    b = np.where(low > 0, (low + high) / 2, 0)
+    b = np.where(low > smallest, np.sqrt(low * high), 0)
     return np.array([grid.best_locations(x, b, fixed_a)[0], b])

@@ -8,10 +8,8 @@ import numpy as np
 from analytic.arrays import Floats, chunks
 from analytic.laws.table import Table
 from analytic.one_d.inference.evidence import Observations
-from analytic.one_d.inference.grid import Grid, graded_levels
+from analytic.one_d.inference.grid import Grid, graded_ranks
 from analytic.one_d.problem import Constraints
-
-_MOST_RANKS = 400
 
 
 @dataclass(frozen=True)
@@ -36,44 +34,62 @@ def statistic_and_pvalue(
     simulations: int,
     rng: np.random.Generator,
 ) -> tuple[float, float]:
-    """The statistic does not depend on θ, so samples of h(Z) itself give its exact null law."""
+    """Two measures of misfit, neither of which depends on θ: samples of h(Z) give their exact law.
+
+    The share of variance left unexplained looks mostly at the tails. The same share, with each
+    quantile weighted by its precision, looks mostly at the bulk. The more extreme one decides.
+    """
     n, sample = observed.size, observed.sample
     if n is None:
         raise ValueError(
-            "the test needs equally weighted observations; pass counts=True if the weights count them"
+            "the test needs equally weighted observations; if the weights count observations, "
+            "say so with counts=True or --counts"
         )
     if n < 3:
         raise ValueError("the test needs at least three observations")
-    edges = (
-        np.arange(n + 1) if n <= _MOST_RANKS else np.unique(np.rint(n * graded_levels(_MOST_RANKS)))
-    )
+    edges = graded_ranks(n)
     # One order statistic stands for each cell, in the data and in every simulation alike.
     ranks = (edges[:-1] + edges[1:] - 1) // 2
     fixed_a = constraints.fixed_a(sample)
-    x = sample.quantile((ranks + 0.5) / n) - (fixed_a or 0)
-    grids = {sign: Grid.between(edges / n, law, sign) for sign in constraints.signs}
-    centred = fixed_a is None
-    statistics = {sign: _unexplained(x[None], grid, centred)[0] for sign, grid in grids.items()}
-    sign = min(statistics, key=statistics.__getitem__)
-    as_extreme = 0
-    for part in chunks(simulations, 1000):
-        spacings = rng.gamma(
-            np.diff(np.r_[-1, ranks, n]), size=(part.stop - part.start, len(ranks) + 1)
+    x = sample.quantile((ranks[None] + 0.5) / n) - (fixed_a or 0)
+    grids = [Grid.between(edges / n, law, sign) for sign in constraints.signs]
+    weights = [[grid.mass, _precisions(grid, n)] for grid in grids]
+
+    def misfits(rows: Floats) -> Floats:
+        """By sign, measure and row."""
+        pairs = zip(grids, weights, strict=True)
+        return np.array(
+            [[_unexplained(rows, g.h, w, fixed_a is None) for w in ws] for g, ws in pairs]
         )
-        totals = spacings.cumsum(axis=1)
+
+    own = misfits(x)
+    sign, measures = constraints.signs[own[:, 0, 0].argmin()], [own.min(axis=0)]
+    for part in chunks(simulations, 40):
+        shape = part.stop - part.start, len(ranks) + 1
+        totals = rng.gamma(np.diff(np.r_[-1, ranks, n]), size=shape).cumsum(axis=1)
         levels = sign * totals[:, :-1] / totals[:, -1:]
         draws = sign * law.quantile(levels.ravel()).reshape(levels.shape)
-        simulated = np.min([_unexplained(draws, grid, centred) for grid in grids.values()], axis=0)
-        as_extreme += int(np.count_nonzero(simulated >= statistics[sign] * (1 - 1e-9)))
-    return float(statistics[sign]), (1 + as_extreme) / (1 + simulations)
+        measures.append(misfits(draws).min(axis=0))
+    # For the data and each simulation: how many are at least as extreme, by each measure.
+    places = [len(m) - np.sort(m).searchsorted(m * (1 - 1e-9)) for m in np.hstack(measures)]
+    scores = np.min(places, axis=0) + np.max(places, axis=0) / (simulations + 2)
+    return float(measures[0][0, 0]), float(np.mean(scores <= scores[0]))
 
 
-def _unexplained(x: Floats, grid: Grid, centred: bool) -> Floats:
-    """For each row, the share of its mean square that the best b ≥ 0 leaves."""
-    h = grid.h - grid.mass @ grid.h if centred else grid.h
+def _precisions(grid: Grid, n: int) -> Floats:
+    """Weights that fall as the variance of each order statistic rises, bounded at atoms."""
+    levels = grid.middles
+    wobble = np.sqrt(levels * (1 - levels) / n)
+    spread = np.interp(levels + wobble, levels, grid.h) - np.interp(levels - wobble, levels, grid.h)
+    weights = grid.mass / (0.1 + spread / (grid.mass @ spread)) ** 2
+    return weights / weights.sum()
+
+
+def _unexplained(x: Floats, h: Floats, weights: Floats, centred: bool) -> Floats:
+    """For each row, the share of its weighted mean square that the best b ≥ 0 leaves."""
     if centred:
-        x = x - x[:, :1]
-        x -= (x @ grid.mass)[:, None]
-    b = np.maximum(x @ (grid.mass * h), 0) / (grid.mass @ h**2)
-    total = x**2 @ grid.mass
-    return (x - b[:, None] * h) ** 2 @ grid.mass / np.where(total > 0, total, 1)
+        x, h = x - x[:, :1], h - weights @ h
+        x -= (x @ weights)[:, None]
+    b = np.maximum(x @ (weights * h), 0) / (weights @ h**2)
+    total = x**2 @ weights
+    return (x - b[:, None] * h) ** 2 @ weights / np.where(total > 0, total, 1)

@@ -47,3 +47,8 @@ class Grid(NamedTuple):
 def graded_levels(count: int) -> Floats:
     """The edges of this many cells, finer towards both ends."""
     return np.sin(np.linspace(0, np.pi / 2, count + 1)) ** 2
+
+
+def graded_ranks(n: int, most: int = 400) -> Floats:
+    """Edges between n values: all of them, or else a graded choice of about `most`."""
+    return np.arange(n + 1.0) if n <= most else np.unique(np.rint(n * graded_levels(most)))

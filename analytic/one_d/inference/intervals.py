@@ -11,7 +11,7 @@ from analytic.one_d.problem import Constraints, Optimum
 from analytic.one_d.w1.solver import solve_absolute
 
 
-def errors_and_interval(
+def infer(
     observed: Observations,
     law: Table,
     q: int,

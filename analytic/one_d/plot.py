@@ -1,0 +1,143 @@
+"""Three views of a fit. Each asks the two laws for a fixed number of quantiles, whatever n is."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from analytic.arrays import Floats
+from analytic.one_d.inference.evidence import Evidence
+from analytic.one_d.inference.grid import graded_ranks
+from analytic.one_d.profile import cost_profile
+from analytic.text import printable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from analytic.one_d.fit import Fit
+
+FORMATS = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
+_DATA, _FIT, _OTHER = "#4c78a8", "#d95f02", "#1b9e77"
+_SMALLEST_ATOM, _MOST_ATOMS = 0.05, 40
+
+
+def check_plot_path(path: str | os.PathLike[str]) -> None:
+    """Only an image's name is taken, so a slip cannot overwrite data."""
+    if Path(path).suffix.lower() not in FORMATS:
+        raise ValueError(
+            f"cannot save a plot as {str(path)!r}; end the name in {', '.join(FORMATS)}"
+        )
+
+
+def plot_fit(fit: "Fit", evidence: Evidence, path: str | os.PathLike[str] | None) -> "Figure":
+    settings: dict[str, Any] = {"figsize": (14, 4.4), "layout": "constrained"}
+    if path is None:
+        from matplotlib import pyplot
+
+        figure = pyplot.figure(**settings)
+    else:
+        from matplotlib.figure import Figure
+
+        check_plot_path(path)
+        figure = Figure(**settings)
+    left, middle, right = figure.subplots(1, 3)
+    _laws(left, fit, evidence)
+    _quantiles(middle, fit, evidence)
+    _costs(right, fit, evidence)
+    for axes in left, middle, right:
+        axes.locator_params(axis="x", nbins=6)
+    title = (
+        f"h = {printable(fit.h)[:60]}, Z ~ {printable(fit.latent)[:40]}:  θ1 = {fit.theta1:.6g},  "
+        f"θ2 = {fit.theta2:.6g},  W{fit.q} = {fit.distance:.4g}"
+    )
+    figure.suptitle(title, parse_math=False, usetex=False)
+    if path is not None:
+        try:
+            figure.savefig(path, dpi=110)
+        except OSError as error:
+            raise ValueError(f"cannot write {str(path)!r}: {error.strerror}") from None
+    return figure
+
+
+def _data_quantiles(evidence: Evidence, levels: Floats) -> Floats:
+    return evidence.law.origin + evidence.law.unit * evidence.law.quantile(levels)
+
+
+def _laws(axes: "Axes", fit: "Fit", evidence: Evidence) -> None:
+    """Densities on the left scale. An atom has none, so it is a stem on the right scale."""
+    levels = (np.arange(20000) + 0.5) / 20000
+    data, (first, last) = _data_quantiles(evidence, levels), fit.ppf([0.002, 0.998])
+    low, high = min(data[40], first), max(data[-41], last)
+    margin = max(0.04 * (high - low) or 1, 1e-12 * abs(low))
+    span, stems = (low - margin, high + margin), axes.twinx()
+
+    values, counts = np.unique(data, return_counts=True)
+    # Rounding ties many values a little. Only heavy ties are atoms, unless the data is discrete.
+    n = evidence.n or np.inf
+    discrete = len(values) <= min(_MOST_ATOMS, n / 3)
+    tied = counts / len(data) > (0 if discrete else max(_SMALLEST_ATOM, 3.5 / n))
+    _stems(stems, values[tied], counts[tied] / len(data), "data: atom", _DATA, "s")
+    if not tied.all():
+        edges = np.linspace(*span, int(np.clip(3 * (evidence.n or 10**6) ** (1 / 3), 9, 81)))
+        mass, _ = np.histogram(values[~tied], edges, weights=counts[~tied] / len(data))
+        axes.stairs(mass / np.diff(edges), edges, fill=True, color=_DATA, alpha=0.45, label="data")
+
+    atoms = np.reshape(fit.family.table.atoms if fit.theta2 else [0, 0, 1], (-1, 3))
+    values, masses = fit.theta1 + fit.theta2 * atoms[:, 0], atoms[:, 2] - atoms[:, 1]
+    _stems(stems, values[masses > 1e-3], masses[masses > 1e-3], "fit: atom", _FIT, "o")
+    if masses.sum() < 0.999:
+        edges = np.linspace(*span, 301)
+        below = fit.cdf(edges) - (edges[:, None] >= values) @ masses
+        axes.plot(
+            (edges[1:] + edges[:-1]) / 2, np.diff(below) / np.diff(edges), color=_FIT, label="fit"
+        )
+
+    axes.set(title="Data and fitted law", xlabel="x", ylabel="density", xlim=span)
+    stems.set(ylabel="probability of an atom", visible=stems.has_data())
+    for scale in axes, stems:
+        scale.set_ylim(0, 1.25 * scale.get_ylim()[1])
+    handles = axes.get_legend_handles_labels()[0] + stems.get_legend_handles_labels()[0]
+    (stems if stems.has_data() else axes).legend(handles=handles, loc="upper center", ncols=2)
+
+
+def _stems(
+    axes: "Axes", values: Floats, masses: Floats, label: str, colour: str, marker: str
+) -> None:
+    if len(values):
+        axes.vlines(values, 0, masses, color=colour)
+        axes.plot(values, masses, marker, color=colour, label=label)
+
+
+def _quantiles(axes: "Axes", fit: "Fit", evidence: Evidence) -> None:
+    n = evidence.n or 10**6
+    edges = graded_ranks(n) / n
+    levels = (edges[:-1] + edges[1:]) / 2
+    generated, data = fit.ppf(levels), _data_quantiles(evidence, levels)
+    axes.axline((generated[0], generated[0]), slope=1, color=_FIT, label="perfect fit")
+    axes.plot(generated, data, ".", color=_DATA, label="quantiles")
+    axes.set(title="Quantile-quantile plot", xlabel="fitted quantile", ylabel="data quantile")
+    axes.legend(loc="upper left")
+
+
+def _costs(axes: "Axes", fit: "Fit", evidence: Evidence) -> None:
+    law = fit.family.table
+    natural = evidence.law.mean_distance(evidence.law.median) / law.mean_distance(law.median)
+    reach = 2 * max(abs(fit.theta2), evidence.law.unit * natural) or 1
+    for sign, label, colour in (1, "Case I", _DATA), (-1, "Case II", _OTHER):
+        theta2 = sign * np.union1d(np.linspace(0, reach, 81), [abs(fit.theta2)])
+        costs = cost_profile(evidence.law, law, fit.q, fit.constraints, theta2)
+        allowed = sign in fit.constraints.signs
+        axes.plot(
+            theta2,
+            costs,
+            "-" if allowed else ":",
+            color=colour,
+            label=label + ", excluded" * (not allowed),
+        )
+    axes.plot(fit.theta2, fit.cost, "o", color=_FIT, label="optimum", clip_on=False)
+    held = "the best θ1" if fit.constraints.theta1 is None else "θ1 fixed"
+    cost = "W2²" if fit.q == 2 else "W1"
+    axes.set(title=f"Cost along θ2, with {held}", xlabel="θ2", ylabel=cost, ylim=(0, None))
+    axes.legend()

@@ -1,0 +1,81 @@
+"""Several activations on the same data, best first."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any
+
+from analytic.formulas.activations import ACTIVATIONS
+from analytic.inputs import checked_order
+from analytic.laws.family import Family, resolve_family
+from analytic.laws.latent import resolve_latent
+from analytic.one_d import report
+from analytic.one_d.data import data_sets
+from analytic.one_d.fit import Fit
+from analytic.one_d.solve import checked_constraints, fit_sets
+from analytic.text import table
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Fits in order of distance, and why any activation of "all" was left out."""
+
+    fits: tuple[Fit, ...]
+    skipped: Mapping[str, str]
+
+    def __getitem__(self, place: int) -> Fit:
+        return self.fits[place]
+
+    def __iter__(self) -> Iterator[Fit]:
+        return iter(self.fits)
+
+    def __len__(self) -> int:
+        return len(self.fits)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"fits": [fit.to_dict() for fit in self], "skipped": dict(self.skipped)}
+
+    def __str__(self) -> str:
+        rows = [{"h": fit.h} | report.cells(fit.optima()[0], fit.q) for fit in self]
+        return "\n".join([table(rows), *(f"skipped: {why}" for why in self.skipped.values())])
+
+
+def rank_activations(
+    data: Any,
+    h: Sequence[Any] | str = "all",
+    q: int = 2,
+    *,
+    weights: Any = None,
+    latent: Any = "normal",
+    theta1: float | None = None,
+    sign: int | None = None,
+) -> Ranking:
+    """Fit each h as `solve1d` would, sorting the data only once. "all" stands for every name."""
+    q, constraints = checked_order(q), checked_constraints(theta1, sign)
+    families, skipped = usable_families(h, latent, q)
+    (prepared,) = data_sets(data, weights, None, q)
+    if len(families) > 1:
+        prepared.law()
+    fits = [fit_sets(iter([prepared]), family, q, constraints, None) for family in families]
+    return Ranking(tuple(sorted(fits, key=lambda fit: fit.distance)), MappingProxyType(skipped))
+
+
+def usable_families(h: Any, latent: Any, q: int) -> tuple[list[Family], dict[str, str]]:
+    """An h that was asked for by name must work. One that "all" brought in may be skipped."""
+    resolve_latent(latent)
+    families: dict[Family, None] = {}
+    skipped = {}
+    for entry in h if isinstance(h, list | tuple) else [h]:
+        everything = isinstance(entry, str) and entry.strip().lower() == "all"
+        for one in ACTIVATIONS if everything else [entry]:
+            try:
+                family = resolve_family(one, latent)
+                family.require_moment(q)
+                families[family] = None
+            except ValueError as error:
+                if not everything:
+                    raise
+                skipped[one] = str(error)
+    if not families:
+        raise ValueError(next(iter(skipped.values()), "h is empty; give at least one activation"))
+    return list(families), skipped

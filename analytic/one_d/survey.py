@@ -1,0 +1,124 @@
+"""Everything that the solve1d command reports: fits of each source, with intervals and tests."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from analytic.files import FileSample
+from analytic.laws.distributions import parse_distribution
+from analytic.one_d import report
+from analytic.one_d.fit import Fit
+from analytic.one_d.inference.goodness import GoodnessOfFit
+from analytic.one_d.ranking import rank_activations
+from analytic.text import line, printable, table
+
+# A column of a file, or the text of a distribution.
+Source = FileSample | str
+
+
+@dataclass(frozen=True)
+class Entry:
+    source: Source
+    fit: Fit
+    interval: dict[str, Any] | None
+    test: GoodnessOfFit | None
+
+    def to_dict(self) -> dict[str, Any]:
+        source = self.source
+        extras = {
+            "input": {"distribution": source} if isinstance(source, str) else source.to_dict(),
+            "interval": self.interval,
+            "goodness_of_fit": self.test and self.test.to_dict(),
+        }
+        return self.fit.to_dict() | {key: value for key, value in extras.items() if value}
+
+    def extras(self) -> dict[str, str]:
+        cells = {}
+        if self.interval:
+            ends = zip(
+                *(self.interval[key] for key in ("low", "high", "standard_errors")), strict=True
+            )
+            for name, (low, high, error) in zip(("theta1", "theta2"), ends, strict=True):
+                cells[f"{name}, {self.interval['level'] * 100:g}%"] = report.interval(
+                    low, high, error
+                )
+        if self.test:
+            least = self.test.pvalue * (self.test.simulations + 1) < 1.5
+            cells["family p-value"] = f"{'<= ' * least}{self.test.pvalue:.3g}"
+        return cells
+
+
+@dataclass(frozen=True)
+class Survey:
+    """For each source in turn, its fits from best to worst."""
+
+    entries: tuple[Entry, ...]
+    by_column: bool
+    by_activation: bool
+    notes: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        if self.by_column or self.by_activation:
+            return {"fits": [entry.to_dict() for entry in self.entries], "notes": list(self.notes)}
+        return self.entries[0].to_dict()
+
+    def __str__(self) -> str:
+        first = self.entries[0]
+        if isinstance(first.source, str):
+            heading = line("distribution", printable(first.source))
+        else:
+            heading = first.source.describe(column=not self.by_column)
+        if not (self.by_column or self.by_activation):
+            return "\n".join([heading, str(first.fit), *(line(*x) for x in first.extras().items())])
+        generator = report.generator(None if self.by_activation else first.fit.h, first.fit.latent)
+        return f"{heading}\n{generator}\n\n{table([self._row(entry) for entry in self.entries])}"
+
+    def _row(self, entry: Entry) -> dict[str, str]:
+        row: dict[str, str] = {}
+        source, fit = entry.source, entry.fit
+        if self.by_column and not isinstance(source, str):
+            row |= {
+                "column": source.column or "1",
+                "used": str(fit.n),
+                "missing": str(source.skipped),
+            }
+        if self.by_activation:
+            row["h"] = fit.h
+        return row | report.cells(fit.optima()[0], fit.q) | entry.extras()
+
+
+def survey(
+    sources: Sequence[Source],
+    h: Sequence[str],
+    *,
+    by_column: bool,
+    confidence: float | None,
+    test: bool,
+    counts: bool,
+    rng: int,
+    **options: Any,
+) -> Survey:
+    """Rank the activations on each source. `options` are those of `rank_activations`."""
+    entries: list[Entry] = []
+    notes: list[str] = []
+    for source in sources:
+        if isinstance(source, str):
+            ranking = rank_activations(parse_distribution(source), h, **options)
+        else:
+            ranking = rank_activations(source.values, h, weights=source.weights, **options)
+            notes += source.notes
+        notes += [f"skipped {name}: {why}" for name, why in ranking.skipped.items()]
+        for fit in ranking:
+            interval = None
+            if confidence is not None:
+                errors, low, high = fit.errors_and_interval(confidence, counts, rng)
+                interval = {
+                    "level": confidence,
+                    "low": low,
+                    "high": high,
+                    "standard_errors": errors,
+                }
+            goodness = fit.goodness_of_fit(counts=counts, rng=rng) if test else None
+            entries.append(Entry(source, fit, interval, goodness))
+    by_activation = len(h) > 1 or h[0].strip().lower() == "all"
+    return Survey(tuple(entries), by_column, by_activation, tuple(dict.fromkeys(notes)))
