@@ -12,17 +12,17 @@ LARGEST_VALUE = 1e150
 
 def real_array(data: Any, name: str) -> Numbers:
     """View a list, array, pandas object or tensor as an array of real numbers."""
-    if hasattr(data, "detach"):
+    if hasattr(type(data), "detach"):
         tensor = data.detach().cpu()
         # NumPy has no bfloat16 or float8.
         data = tensor.float() if tensor.is_floating_point() and tensor.itemsize < 4 else tensor
-    elif hasattr(data, "filled") and data.mask.any():
+    elif hasattr(type(data), "filled") and data.mask.any():
         raise ValueError(f"{name} has masked entries; drop them first, with .compressed()")
     try:
         array = np.asarray(data)
     except ValueError as error:
         raise ValueError(f"{name} has rows of unequal length; pass a flat list") from error
-    if array.dtype.kind == "O" and hasattr(data, "columns"):
+    if array.dtype.kind == "O" and hasattr(type(data), "columns"):
         # A data frame with nullable or mixed numeric columns converts only column by column.
         array = np.column_stack([np.asarray(column) for _, column in data.items()])
     if array.dtype.kind == "c":

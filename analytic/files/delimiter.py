@@ -26,7 +26,7 @@ def choose_delimiter(text: str, options: Options) -> tuple[str, Layout]:
         list(islice(read_rows(text, delimiters[0]), PREVIEW_ROWS))  # A broken quote says more.
         raise ValueError(
             f"found no numbers in the first {PREVIEW_ROWS} rows; the file should be a table "
-            "with one value of the sample in each row"
+            "with one value of the sample in each row (a line that starts with # is a comment)"
         )
 
     def merit(delimiter: str) -> tuple[bool, bool, int]:

@@ -83,7 +83,7 @@ def find_layout(head: Sequence[Row], options: Options) -> Layout | None:
 
     header = (
         _header_with_name(head, options.column, may_be_header)
-        or _numbered_header(first)
+        or _numbered_header(first, [row for row in with_numbers if first < row], options)
         or _fullest_of_last_block(above, [row for row in above if is_names(row)])
     )
     body = [row for row in head if row.line > (header.line if header else 0)]
@@ -105,9 +105,24 @@ def _header_with_name(
     return None
 
 
-def _numbered_header(row: Row) -> Row | None:
-    """pandas names columns 0, 1, ... by default, after an empty cell for its index."""
-    return row if row.cells == ["", *map(str, range(len(row.cells) - 1))] else None
+def _numbered_header(row: Row, below: Sequence[Row], options: Options) -> Row | None:
+    """pandas names columns 0, 1, ... by default, after an empty cell if it writes its index."""
+    if row.cells == ["", *map(str, range(len(row.cells) - 1))]:
+        return row
+    if row.cells != [*map(str, range(len(row.cells)))] or len(below) < 3:
+        return None
+    # pandas writes every float with a point or an exponent, so a bare 0 is not one of its values.
+    cells = [cell for other in below for cell in other.cells if is_number(cell)]
+    if not all("." in cell or "e" in cell for cell in cells):
+        return None
+    if len(row.cells) > 1 or options.column == "0" or any(cell.endswith(".0") for cell in cells):
+        return row
+    if options.column is None:
+        raise ValueError(
+            f"the 0 in row {row.line} may be a value, or the name that pandas gives a column; "
+            "pass --column 1 if it is a value, or --column 0 if it is a name"
+        )
+    return None
 
 
 def _fullest_of_last_block(above: Sequence[Row], names: Sequence[Row]) -> Row | None:

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
+from analytic.files.cells import is_number
 from analytic.files.layout import Layout, Row
-from analytic.files.table import Cells, Table, counted
+from analytic.files.table import TAIL_ROWS, Cells, Table, counted
 
 
 def table_from_rows(layout: Layout, read_rows: Callable[[], Iterable[Row]], unit: str) -> Table:
@@ -63,6 +64,10 @@ def table_from_rows(layout: Layout, read_rows: Callable[[], Iterable[Row]], unit
         index_columns=frozenset([0] if any(names) and not names[0] else []),
         notes=tuple(notes),
     )
+
+
+def last_numeric_rows(upwards: Iterable[list[str]]) -> list[list[str]]:
+    return list(islice((row for row in upwards if any(map(is_number, row))), TAIL_ROWS))[::-1]
 
 
 def _check_length(row: Row, width: int, unit: str) -> None:

@@ -13,7 +13,7 @@ from analytic.files.columns import candidates, find_name
 from analytic.files.conversion import Numbers, place, to_numbers
 from analytic.files.formats import load_table
 from analytic.files.table import Options, Table, counted, listed, quoted
-from analytic.files.totals import find_totals
+from analytic.files.totals import find_totals, refuse_inner_summaries
 from analytic.text import line, printable
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -112,6 +112,7 @@ def _samples(
         )
     if weighting in positions:
         raise ValueError("--column and --weights name the same column; choose two columns")
+    refuse_inner_summaries(table)
     wanted = positions if weighting is None else [*positions, weighting]
     columns = {
         i: to_numbers(table, i, cells, options)

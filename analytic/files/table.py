@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 Cells = NDArray[Any] | list[str]
 
 PREVIEW_ROWS = 500
+TAIL_ROWS = 8
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,16 @@ class Table:
     load: Callable[[Sequence[int]], list[Cells]]  # whole columns, by position
     locate: Callable[[int], str]  # where the user finds a row, such as "line 12"
     index_columns: frozenset[int] = frozenset()  # those that the format marks as row labels
-    last_row: Sequence[str] = ()  # the last with a number, in formats where people add totals
+    # The last few rows with a number, in formats where people add totals.
+    tail: Sequence[Sequence[str]] = ()
     decimal: str | None = None  # the decimal mark, if the loader has had to settle it
     usual_decimal: str | None = "."  # the mark to assume where the cells show none
     nan_is_missing: bool = True
     notes: tuple[str, ...] = ()
+
+    @property
+    def last_row(self) -> Sequence[str]:
+        return self.tail[-1] if self.tail else ()
 
     def name(self, position: int) -> str:
         """The name that selects a column: its own, or its number from 1."""

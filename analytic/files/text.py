@@ -9,8 +9,9 @@ from charset_normalizer import from_bytes
 from analytic.files.bulk import read_columns
 from analytic.files.cells import decimal_mark, is_number
 from analytic.files.delimiter import choose_delimiter
+from analytic.files.layout import Layout
 from analytic.files.records import COMMENT, read_rows, split_line
-from analytic.files.rows import table_from_rows
+from analytic.files.rows import last_numeric_rows, table_from_rows
 from analytic.files.table import Cells, Options, Table, counted
 
 # Below this many characters, reading row by row takes less time than importing polars.
@@ -38,11 +39,13 @@ def load_text(content: bytes, options: Options) -> Table:
     last_lines = text[-100_000:].split("\n")[1:] if len(layout.body) > 1 else []
     tail = (split_line(line, delimiter) for line in reversed(last_lines))
     comments = _comments_below(text, (layout.header or layout.body[0]).line)
+    if comments and layout.fields > 1:
+        _refuse_doubtful_comments(text, delimiter, layout)
     notes = [f"skipped {counted(comments, 'comment line')} in the table"] if comments else []
     return replace(
         table,
         load=load,
-        last_row=next((row for row in tail if any(map(is_number, row))), []),
+        tail=last_numeric_rows(tail),
         usual_decimal=usual_decimal,
         notes=(*table.notes, *notes),
     )
@@ -74,3 +77,16 @@ def _comments_below(text: str, line: int) -> int:
         return 0
     body = text.split("\n", line - 1)[-1]
     return len(re.findall(f"\n{COMMENT}", body)) if "#" in body else 0
+
+
+def _refuse_doubtful_comments(text: str, delimiter: str, layout: Layout) -> None:
+    """A line such as #1001,5 is a row with an order number as often as a row commented out."""
+    for match in re.finditer(rf"\n({COMMENT}\w.*)", text):
+        cells = split_line(match[1].replace("#", "", 1), delimiter)
+        if len(cells) == layout.fields and any(map(is_number, cells[1:])):
+            line = text.count("\n", 0, match.start()) + 2
+            if line > (layout.header or layout.body[0]).line:
+                raise ValueError(
+                    f"line {line} starts with # but has the shape of a row; put a space after the "
+                    "# if it is a comment, or quote the cell if it is data"
+                )

@@ -10,10 +10,30 @@ from analytic.files.cells import is_number
 from analytic.files.table import Table, quoted
 
 _SUMMARY = re.compile(
-    r"((grand |sub-?)?total[es]?|sum(me|a)?|gesamt|mean|average|avg|median|std|合計|合计)"
+    r"((grand |sub-?)?total[es]?|sum(me|a)?|gesamt|mean|average|avg|median|"
+    r"std|st\.? ?dev|sd|count|合計|合计)"
     r"( *[:(].*)?",
     re.IGNORECASE,
 )
+
+
+def refuse_inner_summaries(table: Table) -> None:
+    """A summary label that stands once, above the last row, is neither data nor a plain total."""
+    rows = [
+        *zip(*(c[:1] for c in table.preview if isinstance(c, list)), strict=False),
+        *table.tail[:-1],
+    ]
+    for label in (cell for row in rows for cell in row if _SUMMARY.fullmatch(cell)):
+        seen = max(column.count(label) for column in table.preview if isinstance(column, list))
+        if (
+            seen <= 1
+            and sum(label in row for row in table.tail) <= 1
+            and label not in table.last_row
+        ):
+            raise ValueError(
+                f"a row is labelled {quoted(label)} and looks like a summary of the others; "
+                "delete such rows, or change the label if it is data"
+            )
 
 
 def find_totals(table: Table, values: NDArray[Any], last: int) -> tuple[bool, list[str]]:

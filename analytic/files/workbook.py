@@ -6,10 +6,10 @@ from zipfile import ZipFile
 
 import fastexcel
 
-from analytic.files.cells import decimal_mark, is_number, name_key
+from analytic.files.cells import decimal_mark, name_key
 from analytic.files.columns import find_name
 from analytic.files.layout import Row, find_layout
-from analytic.files.rows import table_from_rows
+from analytic.files.rows import last_numeric_rows, table_from_rows
 from analytic.files.table import PREVIEW_ROWS, Options, Table, listed, quoted, reporting_damage
 
 MAX_CELLS = 10**8
@@ -83,8 +83,8 @@ def _read_sheet(book: fastexcel.ExcelReader, name: str, options: Options) -> Tab
     if layout is None:
         return None
     table = table_from_rows(layout, lambda: rows, "row")
-    last_row = next((row.cells for row in reversed(rows) if any(map(is_number, row.cells))), [])
-    return replace(table, last_row=last_row, decimal=decimal)
+    tail = (row.cells for row in reversed(rows) if row.line >= layout.body[0].line)
+    return replace(table, tail=last_numeric_rows(tail), decimal=decimal)
 
 
 def _value(text: str | None, number: float | None, flag: bool | None) -> str | float:

@@ -23,6 +23,7 @@ ACTIVATIONS = {
 }
 _FORMULAS = {name: parse_formula(text, "z", {}) for name, text in ACTIVATIONS.items()}
 _BY_LETTERS = {name.replace("_", ""): name for name in ACTIVATIONS}
+_BY_LETTERS |= {"linear": "identity", "swish": "silu"}
 
 
 def parse_activation(text: str) -> tuple[str, Formula]:

@@ -72,7 +72,9 @@ def _plan(data: Numbers, weights: Numbers | None, law: Table, tolerance: float) 
     if not (1e-30 < width < 1e30 and np.isfinite(pilot).all()):
         return None
     zone = np.clip((pilot - low) / width + 1, 0, _ZONES + 1).astype(np.intp)
-    mass = np.bincount(zone, None if weights is None else weights[picks], _ZONES + 2)
+    mass = np.bincount(
+        zone, None if weights is None else weights[picks].astype(np.float64), _ZONES + 2
+    )
     # A zone that the pilot missed may still hold something.
     levels = (mass / mass.sum() + 0.25 / _PILOT).cumsum()
     if not np.isfinite(levels[-1]):

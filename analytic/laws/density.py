@@ -24,9 +24,8 @@ _RUNNING_INTEGRAL = (VANDERMONDE * NODES[:, None] / (POWERS + 1)) @ np.linalg.in
 class _Coordinate:
     """x as a function of y: sinh, then the map from the line onto the support."""
 
-    def __init__(self, distribution: Any) -> None:
+    def __init__(self, distribution: Any, quartiles: Floats) -> None:
         self.low, self.high = distribution.support()
-        quartiles = distribution.ppf([0.25, 0.5, 0.75])
         self.median, self.range = quartiles[1], quartiles[2] - quartiles[0]
         lower = np.log(quartiles - self.low) if self.low > -np.inf else 0 * quartiles
         upper = np.log(self.high - quartiles) if self.high < np.inf else 0 * quartiles
@@ -46,10 +45,12 @@ class _Coordinate:
         return self.low + span / (1 + np.exp(-v)), slope * span / (2 + 2 * np.cosh(v))
 
 
-def quantile_from_density(distribution: Any) -> Callable[[Floats], Floats] | None:
+def quantile_from_density(
+    distribution: Any, inverse: Callable[[Floats], Floats]
+) -> Callable[[Floats], Floats] | None:
     """The quantile at each level, NaN where it is out of reach; None if integration fails."""
     with np.errstate(all="ignore"):
-        coordinate = _Coordinate(distribution)
+        coordinate = _Coordinate(distribution, inverse(np.array([0.25, 0.5, 0.75])))
         panels = _panels(distribution, coordinate)
     if panels is None:
         return None

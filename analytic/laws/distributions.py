@@ -7,9 +7,13 @@ import numpy as np
 
 from analytic.formulas.syntax import parse_expression, suggestion
 
+_ALIASES = {"normal": "norm", "gaussian": "norm", "exponential": "expon"}
+
 
 def is_distribution(candidate: Any) -> bool:
-    return hasattr(candidate, "support") and any(hasattr(candidate, m) for m in ("ppf", "icdf"))
+    # Asked of the type, because a data frame has its columns as attributes.
+    kind = type(candidate)
+    return hasattr(kind, "support") and (hasattr(kind, "ppf") or hasattr(kind, "icdf"))
 
 
 def is_discrete(distribution: Any) -> bool:
@@ -100,7 +104,7 @@ def _frozen(node: ast.expr, usage: str) -> Any:
             raise ValueError(usage)
     kinds = (stats.rv_continuous, stats.rv_discrete)
     families = {key: value for key, value in vars(stats).items() if isinstance(value, kinds)}
-    families["normal"] = stats.norm
+    families |= {alias: families[name] for alias, name in _ALIASES.items()}
     if name.lower() not in families:
         raise ValueError(f"scipy.stats has no distribution {name!r}.{suggestion(name, families)}")
     family = families[name.lower()]
@@ -108,8 +112,9 @@ def _frozen(node: ast.expr, usage: str) -> Any:
         return family(*arguments, **keywords)
     except TypeError:
         shapes = f"({family.shapes})" if family.shapes else "no shape parameter"
+        placing = "loc" if isinstance(family, stats.rv_discrete) else "loc and scale"
         raise ValueError(
-            f"{name} takes {shapes}, then loc and scale; got {ast.unparse(node)!r}"
+            f"{name} takes {shapes}, then {placing}; got {ast.unparse(node)!r}"
         ) from None
 
 

@@ -1,6 +1,5 @@
 """The generator family θ1 + θ2·h(Z), held as the law of h(Z)."""
 
-import sys
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
@@ -13,17 +12,17 @@ import numpy as np
 from analytic.arrays import Floats, chunks
 from analytic.formulas.activations import parse_activation
 from analytic.formulas.numeric import NUMPY
+from analytic.laws.callables import Function, apply, identity_of, require_elementwise
 from analytic.laws.latent import Latent, resolve_latent
 from analytic.laws.rearrange import direction, rearrange
 from analytic.laws.table import Table
 from analytic.laws.tabulate import UnusableFunction, tabulate
 
 _REMEMBERED = 32
-_PROBES = 192
+_PROBES = 128
+_BULK = np.r_[np.arange(1, 256, 2), np.arange(-255, 0, 2)] / 512
 # Further out than this a table is accurate in probability, but less so in value.
 _FAR_TAIL = 1e-9
-
-Function = Callable[[Floats], Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +34,14 @@ class Family:
     named: bool  # whether the two names alone rebuild it
     # h(Q_Z) where that is the quantile function, which is so for monotone h only.
     direct: Callable[[Floats], Floats] | None = field(default=None, repr=False)
-    # Values of z, spread as the table's cells are, that tell whether a callable has changed.
+    # Values of z, spread evenly and as the cells are, that tell whether a callable has changed.
     probes: Floats | None = field(default=None, repr=False)
 
     def require_moment(self, q: int) -> None:
         if q == 2 and self.table.variance == np.inf:
             raise ValueError(
-                f"h(Z) = {self.h} of a {self.latent} latent has no finite second moment (or none "
-                "that floating point can reach), so every W2 is infinite; use q=1 or another h"
+                f"h(Z) = {self.h} of a {self.latent} latent has no finite second moment, or "
+                "overflows or is undefined before that converges; use q=1 or another h"
             )
 
     def quantile(self, levels: Floats) -> Floats:
@@ -97,8 +96,10 @@ def _from_text(text: str, latent: Latent) -> Family:
 def _from_sympy(expression: Any, latent: Latent) -> Family:
     import sympy
 
-    if isinstance(expression, sympy.Lambda):
-        expression = expression.expr
+    if isinstance(expression, sympy.Lambda | sympy.FunctionClass):
+        expression = expression(sympy.Symbol("z"))
+    if expression.has(sympy.Derivative, sympy.Integral):
+        raise ValueError("h has an unevaluated derivative or integral; call .doit() on it first")
     variables = sorted(expression.free_symbols, key=str)
     if len(variables) > 1:
         raise ValueError(f"h has the symbols {variables}; substitute numbers for all but one")
@@ -111,11 +112,12 @@ _callables_lock = threading.Lock()
 
 
 def _from_callable(function: Function, latent: Latent) -> Family:
-    """A callable may read state that changes, so its family is reused only if its values recur."""
-    key = (id(getattr(function, "__code__", function)), latent)
+    """State can change out of sight too, so a family is reused only if the values recur."""
+    key = identity_of(function), latent
     family, values = _callables.get(key, (None, b""))
     if family is None or _probe(function, family) != values:
         name = getattr(function, "__name__", type(function).__name__)
+        require_elementwise(function, latent.quantile(_BULK))
         family = _build(name, function, latent, named=False)
         entry = family, _probe(function, family)
         with _callables_lock:
@@ -127,34 +129,22 @@ def _from_callable(function: Function, latent: Latent) -> Family:
 
 def _probe(function: Function, family: Family) -> bytes:
     assert family.probes is not None
-    return _apply(function, family.probes.copy()).tobytes()
-
-
-def _apply(function: Function, z: Floats) -> Floats:
-    if str(getattr(function, "__module__", "")).partition(".")[0] == "torch":
-        function = partial(_on_tensor, function)
-    try:
-        with np.errstate(all="ignore"):
-            values = np.asarray(function(z))
-    except (TypeError, ValueError, NameError, RuntimeError) as error:
-        raise TypeError(
-            f"h failed on a NumPy array ({error}); it must be vectorised, as np.tanh is"
-        ) from error
-    if values.dtype.kind not in "biuf" or values.shape not in ((), z.shape):
-        raise TypeError(
-            f"h must return one real number for each z; it gave {values.dtype} of shape "
-            f"{values.shape} for shape {z.shape}"
-        )
-    return values.astype(np.float64, copy=False) if values.ndim else np.full(z.shape, values, float)
-
-
-def _on_tensor(function: Function, z: Floats) -> Any:
-    # PyTorch is loaded already, since the caller has passed one of its functions.
-    return function(sys.modules["torch"].from_numpy(z)).detach()
+    return apply(function, family.probes.copy()).tobytes()
 
 
 def _through(function: Function, latent: Latent, sense: int, levels: Floats) -> Floats:
-    return _apply(function, latent.quantile(sense * levels))
+    return apply(function, latent.quantile(sense * levels))
+
+
+def _support(function: Function, latent: Latent, table: Table) -> tuple[float, float]:
+    """The least and greatest value of h(Z), which the table stops short of."""
+    reached = np.r_[table.cells.start[0], table.cells.end[-1]]
+    z = latent.quantile(np.array([0.0, -0.0, 0.5]))
+    # Where h is NaN at infinity, as z³ − z is, its values very far out decide.
+    far = np.outer(np.sign(z[np.isinf(z)]), np.geomspace(1e40, 1e50, 9)).ravel()
+    values = np.r_[reached, apply(function, z), apply(function, far)]
+    values[np.abs(values) > 1e6 * np.abs(reached).max()] *= np.inf
+    return float(np.nanmin(values)), float(np.nanmax(values))
 
 
 def _build(name: str, function: Function, latent: Latent, *, named: bool) -> Family:
@@ -165,12 +155,11 @@ def _build(name: str, function: Function, latent: Latent, *, named: bool) -> Fam
         raise ValueError(
             f"h(Z) = {name} of a {latent.name} latent {error}; choose another h or latent"
         ) from error
-    ends = np.r_[table.cells.start[0], table.cells.end[-1]]
-    ends = np.r_[ends, _through(function, latent, 1, np.array([0.0, -0.0]))]
-    support = float(np.nanmin(ends)), float(np.nanmax(ends))
+    support = _support(function, latent, table)
     sense = direction(tabulated.cells)
     # A callable is not kept: what it computes later may differ from what was fitted.
     direct = partial(_through, function, latent, sense) if sense and named else None
     inner = (tabulated.levels + tabulated.cells.mass / 3)[1:-1]
-    probes = latent.quantile(inner[np.linspace(0, len(inner) - 1, _PROBES).astype(np.intp)])
+    inner = inner[np.linspace(0, len(inner) - 1, _PROBES).astype(np.intp)]
+    probes = None if named else latent.quantile(np.r_[inner, _BULK])
     return Family(name, latent.name, table, support, named, direct, probes)

@@ -40,7 +40,7 @@ def resolve_latent(latent: Any) -> Latent:
     """The latent for a name, for text such as "t(5)", or for a SciPy distribution."""
     if isinstance(latent, str):
         return _from_text(latent)
-    if not distributions.is_distribution(latent) or isinstance(latent, type):
+    if not distributions.is_distribution(latent):
         raise TypeError(
             "latent must be 'normal', 'uniform' or a continuous SciPy distribution, "
             f"not {type(latent).__name__}"

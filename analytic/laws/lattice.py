@@ -11,6 +11,8 @@ from analytic.arrays import Floats
 SINGLY = 2**14
 # Further out, or in a wider law, a stretch is no longer than this share of its distance.
 _STRETCHES = 2**8
+# A support that ends within this is never grouped: masses may pile up at its end.
+_SHORT_SUPPORT = 2**20
 _NEGLIGIBLE = 1e-17
 _FURTHEST = 1e140
 
@@ -42,7 +44,9 @@ def _side(
     while start <= last and start < _FURTHEST:
         stop = min(stop, last + 1)
         width = max(1, np.floor(spread / SINGLY))
-        if start > max(SINGLY, 8 * spread):
+        if last < _SHORT_SUPPORT:
+            width = 1
+        elif start > max(SINGLY, 8 * spread):
             width = np.floor(start / _STRETCHES)
         points, mass = _stretches(pmf, start, stop, width)
         # Where the masses underflow, nothing more can be learnt of the tail.

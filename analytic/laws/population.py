@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from analytic.inputs import LARGEST_VALUE
 from analytic.laws import distributions
 from analytic.laws.curve import Curve, DataLaw
 from analytic.laws.family import resolve_family
@@ -16,6 +17,8 @@ def population_law(distribution: Any) -> tuple[DataLaw | None, int]:
     """The distribution's law, and its highest finite moment up to 2. Without a mean it has none."""
     distributions.checked_support(distribution)
     standard, location, scale = distributions.standardised(distribution)
+    if not (abs(location) <= LARGEST_VALUE and scale <= LARGEST_VALUE):
+        raise ValueError(f"the distribution's loc and scale must be at most {LARGEST_VALUE:g}")
     if distributions.is_discrete(standard):
         return _discrete(standard, location)
     try:
@@ -36,6 +39,8 @@ def _discrete(distribution: Any, location: float) -> tuple[Sample, int]:
     else:
         inverse = distribution.ppf if hasattr(distribution, "ppf") else distribution.icdf
         lower, median, upper = inverse(np.array([0.25, 0.5, 0.75])).tolist()
+        if not np.isfinite(upper - lower + median):
+            raise ValueError("SciPy cannot compute this distribution's quartiles; fit a sample")
         support = distributions.checked_support(distribution)
         values, masses, order = lattice_atoms(distribution.pmf, support, median, upper - lower)
         location += median

@@ -37,17 +37,22 @@ def _inverses(distribution: Any) -> tuple[Inverse, Inverse]:
     """The quantile as a function of the probability below it, and of that above it."""
     from scipy.stats import rv_continuous
 
-    if not hasattr(distribution, "ppf"):
-        return distribution.icdf, distribution.iccdf
     low, high = distribution.support()
-    from_below = _checked(distribution.ppf, distribution, low)
-    from_above = _checked(distribution.isf, distribution, high)
-    # Without their own _ppf, quantiles come from a root finder; without _isf, from ppf(1 - p).
-    family = type(getattr(distribution, "dist", distribution))
-    own_ppf, own_isf = family._ppf is not rv_continuous._ppf, family._isf is not rv_continuous._isf
-    if own_ppf and (own_isf or np.isfinite(high)):
+    if hasattr(distribution, "ppf"):
+        inverse = distribution.ppf
+        from_below = _checked(inverse, distribution.cdf, distribution, low)
+        from_above = _checked(distribution.isf, distribution.sf, distribution, high)
+        # Without their own _ppf, quantiles come from a root finder; without _isf, from ppf(1 - p).
+        family = type(getattr(distribution, "dist", distribution))
+        own_ppf = family._ppf is not rv_continuous._ppf
+        own_isf = family._isf is not rv_continuous._isf
+    else:
+        inverse = from_below = distribution.icdf
+        own_ppf, own_isf = True, _has_upper_tail(distribution)
+        from_above = distribution.iccdf if own_isf else lambda tail: inverse(1 - tail)
+    if own_ppf and (own_isf or _ends_before_rounding_matters(inverse)):
         return from_below, from_above
-    integrated = quantile_from_density(distribution)
+    integrated = quantile_from_density(distribution, inverse)
     if integrated is None:
         return from_below, from_above
     if not own_ppf:
@@ -55,7 +60,22 @@ def _inverses(distribution: Any) -> tuple[Inverse, Inverse]:
     return from_below, lambda tail: np.where(tail < 1e-4, integrated(-tail), from_above(tail))
 
 
-def _checked(inverse: Inverse, distribution: Any, end: float) -> Inverse:
+def _has_upper_tail(distribution: Any) -> bool:
+    """SciPy fails on this for the laws that `make_distribution` wraps without an `isf`."""
+    try:
+        distribution.iccdf(_FAR_TAIL)
+    except TypeError:
+        return False
+    return True
+
+
+def _ends_before_rounding_matters(inverse: Inverse) -> bool:
+    """Whether the tail that 1 − p cannot reach adds under 1e-11 to the variance."""
+    lower, upper, last = inverse(np.array([0.25, 0.75, 1 - 1e-15]))
+    return bool(last - upper < 100 * (upper - lower))
+
+
+def _checked(inverse: Inverse, probability: Inverse, distribution: Any, end: float) -> Inverse:
     def checked(tail: Floats) -> Floats:
         values, far = inverse(tail), np.flatnonzero(tail < _FAR_TAIL)
         if not len(far):
@@ -63,9 +83,14 @@ def _checked(inverse: Inverse, distribution: Any, end: float) -> Inverse:
         inner, median = inverse(np.array([100 * _FAR_TAIL, 0.5]))
         plausible = (values[far] - inner) * np.sign(end - median) >= 0
         if np.isinf(end):
-            # A tail holds about its density times its distance, or less.
-            distance = np.abs(values[far] - median)
-            plausible &= distribution.logpdf(values[far]) + np.log(distance / tail[far]) > -10
+            # A tail holds about its density times its distance, divided by its power.
+            distance = values[far] - median
+            power = np.exp(distribution.logpdf(values[far]) + np.log(np.abs(distance) / tail[far]))
+            plausible &= power > 1e-4
+            # Student's t is out by a constant factor beyond 1e-110, which one step removes.
+            excess = probability(values[far]) / tail[far]
+            off = (tail[far] < 1e-20) & (np.abs(np.log(excess)) < 7)
+            values[far[off]] = (median + distance * excess ** (excess / power))[off]
         values[far[~plausible]] = np.nan
         return values
 

@@ -67,7 +67,7 @@ def tabulate(function: Callable[[Floats], Floats]) -> Tabulation:
             lambda levels: np.where(abs(levels / end - 1) <= 1, np.nan, function(levels))
         )
     if not order:
-        raise InfiniteMean("has no finite mean that floating point can reach")
+        raise InfiniteMean("has no finite mean, or overflows or is undefined before that converges")
     lower, upper = np.ldexp(1.0, np.negative(depths))
     ends = straight_cells(np.array([lower, upper]), *[np.r_[cells.start[0], cells.end[-1]]] * 2)
     return Tabulation(concatenate([ends[:1], cells, ends[1:]]), np.r_[0, levels, -upper], order)
@@ -109,7 +109,8 @@ def _centre_and_scale(function: Callable[[Floats], Floats]) -> tuple[float, floa
     if not moved.any():
         raise UnusableFunction("is constant")
     typical = np.quantile(distance[moved], 0.5, weights=mass[moved], method="inverted_cdf")
-    scale = min(typical, np.average(distance, weights=mass))
+    average = np.average(distance, weights=mass)
+    scale = np.clip(typical, 1e-30 * average, average)
     if not 1e-100 < scale < 1e100:
         raise UnusableFunction(f"varies by about {scale:.0e}, outside the limits 1e-100 and 1e100")
     return float(centre), float(scale)

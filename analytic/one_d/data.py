@@ -29,8 +29,8 @@ class Data:
         if data.finite_order < q:
             remedy = "use q=1" if data.finite_order else "truncate it, or fit a sample from it"
             raise ValueError(
-                f"the distribution has no finite {'variance' if data.finite_order else 'mean'} "
-                f"(or none that floating point can reach), so every W{q} is infinite; {remedy}"
+                f"the distribution has no finite {'variance' if data.finite_order else 'mean'}, "
+                f"or a tail too heavy to integrate in floating point, and W{q} needs one; {remedy}"
             )
         return data
 

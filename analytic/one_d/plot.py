@@ -76,12 +76,15 @@ def _laws(axes: "Axes", fit: "Fit", evidence: Evidence) -> None:
     values, counts = np.unique(data, return_counts=True)
     # Rounding ties many values a little. Only heavy ties are atoms, unless the data is discrete.
     n = evidence.n or np.inf
-    discrete = len(values) <= min(_MOST_ATOMS, n / 3)
-    tied = counts / len(data) > (0 if discrete else max(_SMALLEST_ATOM, 3.5 / n))
+    discrete = len(values) <= np.clip(n / 3, 1, _MOST_ATOMS)
+    beside = np.maximum(np.r_[0, counts[:-1]], np.r_[counts[1:], 0])
+    tied = discrete | (counts > np.maximum(len(data) * max(_SMALLEST_ATOM, 3.5 / n), 3 * beside))
     _stems(stems, values[tied], counts[tied] / len(data), "data: atom", _DATA, "s")
+    tallest = 0.0
     if not tied.all():
-        edges = np.linspace(*span, int(np.clip(3 * (evidence.n or 10**6) ** (1 / 3), 9, 81)))
+        edges = _bar_edges(values, span, int(np.clip(3 * n ** (1 / 3), 8, 80)))
         mass, _ = np.histogram(values[~tied], edges, weights=counts[~tied] / len(data))
+        tallest = (mass / np.diff(edges)).max()
         axes.stairs(mass / np.diff(edges), edges, fill=True, color=_DATA, alpha=0.45, label="data")
 
     atoms = np.reshape(fit.family.table.atoms if fit.theta2 else [0, 0, 1], (-1, 3))
@@ -90,16 +93,26 @@ def _laws(axes: "Axes", fit: "Fit", evidence: Evidence) -> None:
     if masses.sum() < 0.999:
         edges = np.linspace(*span, 301)
         below = fit.cdf(edges) - (edges[:, None] >= values) @ masses
-        axes.plot(
-            (edges[1:] + edges[:-1]) / 2, np.diff(below) / np.diff(edges), color=_FIT, label="fit"
-        )
+        density = np.diff(below) / np.diff(edges)
+        axes.plot((edges[1:] + edges[:-1]) / 2, density, color=_FIT, label="fit")
+        # A pole of the density may run off the top.
+        tallest = max(tallest, min(density.max(), 2 * max(tallest, np.quantile(density, 0.95))))
 
     axes.set(title="Data and fitted law", xlabel="x", ylabel="density", xlim=span)
     stems.set(ylabel="probability of an atom", visible=stems.has_data())
-    for scale in axes, stems:
-        scale.set_ylim(0, 1.25 * scale.get_ylim()[1])
+    axes.set_ylim(0, 1.3 * tallest or 1)
+    stems.set_ylim(0, 1.25 * stems.get_ylim()[1])
     handles = axes.get_legend_handles_labels()[0] + stems.get_legend_handles_labels()[0]
     (stems if stems.has_data() else axes).legend(handles=handles, loc="upper center", ncols=2)
+
+
+def _bar_edges(values: Floats, span: tuple[float, float], bars: int) -> Floats:
+    """Bars a whole number of steps wide, so that rounded data does not draw a comb."""
+    low, high = np.clip(span, values[0], values[-1])
+    step = max(np.diff(values).min(), 1e-6 * (high - low))
+    width = step * np.ceil((high - low) / bars / step)
+    first = values[values.searchsorted(low)] - step / 2
+    return np.unique(first + width * np.arange((high - first) // width + 2))
 
 
 def _stems(
@@ -118,7 +131,7 @@ def _quantiles(axes: "Axes", fit: "Fit", evidence: Evidence) -> None:
     axes.axline((generated[0], generated[0]), slope=1, color=_FIT, label="perfect fit")
     axes.plot(generated, data, ".", color=_DATA, label="quantiles")
     axes.set(title="Quantile-quantile plot", xlabel="fitted quantile", ylabel="data quantile")
-    axes.legend(loc="upper left")
+    axes.legend()
 
 
 def _costs(axes: "Axes", fit: "Fit", evidence: Evidence) -> None:

@@ -1,8 +1,7 @@
 """Several activations on the same data, best first."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from types import MappingProxyType
 from typing import Any
 
 from analytic.formulas.activations import ACTIVATIONS
@@ -21,7 +20,7 @@ class Ranking:
     """Fits in order of distance, and why any activation of "all" was left out."""
 
     fits: tuple[Fit, ...]
-    skipped: Mapping[str, str]
+    skipped: tuple[tuple[str, str], ...]  # names and reasons
 
     def __getitem__(self, place: int) -> Fit:
         return self.fits[place]
@@ -37,7 +36,7 @@ class Ranking:
 
     def __str__(self) -> str:
         rows = [{"h": fit.h} | report.cells(fit.optima()[0], fit.q) for fit in self]
-        return "\n".join([table(rows), *(f"skipped: {why}" for why in self.skipped.values())])
+        return "\n".join([table(rows), *(f"skipped: {why}" for _, why in self.skipped)])
 
 
 def rank_activations(
@@ -57,7 +56,7 @@ def rank_activations(
     if len(families) > 1:
         prepared.law()
     fits = [fit_sets(iter([prepared]), family, q, constraints, None) for family in families]
-    return Ranking(tuple(sorted(fits, key=lambda fit: fit.distance)), MappingProxyType(skipped))
+    return Ranking(tuple(sorted(fits, key=lambda fit: fit.distance)), tuple(skipped.items()))
 
 
 def usable_families(h: Any, latent: Any, q: int) -> tuple[list[Family], dict[str, str]]:

@@ -9,7 +9,7 @@ from analytic.laws.distributions import parse_distribution
 from analytic.one_d import report
 from analytic.one_d.fit import Fit
 from analytic.one_d.inference.goodness import GoodnessOfFit
-from analytic.one_d.ranking import rank_activations
+from analytic.one_d.ranking import Ranking, rank_activations
 from analytic.text import line, printable, table
 
 # A column of a file, or the text of a distribution.
@@ -102,23 +102,32 @@ def survey(
     entries: list[Entry] = []
     notes: list[str] = []
     for source in sources:
-        if isinstance(source, str):
-            ranking = rank_activations(parse_distribution(source), h, **options)
-        else:
-            ranking = rank_activations(source.values, h, weights=source.weights, **options)
-            notes += source.notes
-        notes += [f"skipped {name}: {why}" for name, why in ranking.skipped.items()]
-        for fit in ranking:
-            interval = None
-            if confidence is not None:
-                errors, low, high = fit.errors_and_interval(confidence, counts, rng)
-                interval = {
-                    "level": confidence,
-                    "low": low,
-                    "high": high,
-                    "standard_errors": errors,
-                }
-            goodness = fit.goodness_of_fit(counts=counts, rng=rng) if test else None
-            entries.append(Entry(source, fit, interval, goodness))
+        try:
+            ranking = _rank(source, h, options)
+            entries += [_entry(source, fit, confidence, test, counts, rng) for fit in ranking]
+        except ValueError as error:
+            if by_column and not isinstance(source, str):
+                raise ValueError(f"in column {source.column!r}, {error}") from None
+            raise
+        notes += () if isinstance(source, str) else source.notes
+        notes += [f"skipped {name}: {why}" for name, why in ranking.skipped]
     by_activation = len(h) > 1 or h[0].strip().lower() == "all"
     return Survey(tuple(entries), by_column, by_activation, tuple(dict.fromkeys(notes)))
+
+
+def _rank(source: Source, h: Sequence[str], options: dict[str, Any]) -> Ranking:
+    if isinstance(source, str):
+        return rank_activations(parse_distribution(source), h, **options)
+    return rank_activations(source.values, h, weights=source.weights, **options)
+
+
+def _entry(
+    source: Source, fit: Fit, level: float | None, test: bool, counts: bool, rng: int
+) -> Entry:
+    interval = None
+    if level is not None:
+        errors, low, high = fit.errors_and_interval(level, counts, rng)
+        interval = {"level": level, "low": low, "high": high, "standard_errors": errors}
+    return Entry(
+        source, fit, interval, fit.goodness_of_fit(counts=counts, rng=rng) if test else None
+    )

@@ -17,7 +17,7 @@ COUNTS = [3, 0, 1, 1, 12, 100]
         np.array([COUNTS]).T,
         np.ma.array(COUNTS),
         pd.Series(COUNTS, index=range(6, 0, -1), dtype="Int64"),
-        pd.DataFrame({"x": COUNTS}),
+        pd.DataFrame({"filled": COUNTS}),
     ],
     ids=lambda data: type(data).__name__,
 )

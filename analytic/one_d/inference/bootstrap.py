@@ -15,6 +15,7 @@ _CELLS = 128
 _RESAMPLES = 999
 # A larger sample is resampled as if it had this size, so that its noise still spans grid cells.
 _LARGEST_SIZE = 4096
+_FURTHEST_SCORE = 2.6
 _HALVINGS = 13
 
 
@@ -34,7 +35,7 @@ def absolute_spreads(
     middles = next(iter(grids.values())).middles
     # The first row is the sample itself.
     x = observed.sample.quantile(np.vstack([middles, _resampled(middles, observed, shrink, rng)]))
-    tails = _widened_tails(level, observed.effective_size)
+    tails, stretch = _widened_tails(level, observed.effective_size)
     spreads: dict[int, Spread] = {}
     distances = []
     for sign, optimum in optima.items():
@@ -42,21 +43,26 @@ def absolute_spreads(
         distances.append(grids[sign].distances(x, np.full(len(x), a), np.full(len(x), b)))
         if spreads:
             change = (distances[1] - distances[0])[1:] - (distances[1] - distances[0])[0]
-            if lead + shrink * np.quantile(change, tails[0]) > 0:
+            if lead + stretch * shrink * np.quantile(change, tails[0]) > 0:
                 break
         parts = [_solve(grids[sign], x[part], b, fixed_a) for part in chunks(len(x), 100)]
         solved = np.hstack(parts) * [[1], [sign]]
         moves = shrink * (solved[:, 1:] - solved[:, :1])
-        ends = optimum + np.quantile(moves, tails, axis=1, method="weibull")
+        ends = optimum + stretch * np.quantile(moves, tails, axis=1, method="weibull")
         spreads[sign] = Spread(moves.std(axis=1, ddof=1), *ends)
     return spreads
 
 
-def _widened_tails(level: float, size: float) -> Floats:
-    """Hesterberg's expanded percentiles: for a bootstrap, what Student's t is for a mean."""
+def _widened_tails(level: float, size: float) -> tuple[Floats, float]:
+    """Hesterberg's expanded percentiles: for a bootstrap, what Student's t is for a mean.
+
+    Those too far out for the resamples are reached by stretching the furthest that they resolve.
+    """
     from scipy.special import ndtr, stdtrit
 
-    return ndtr(np.sqrt(size / (size - 1)) * stdtrit(size - 1, [(1 - level) / 2, (1 + level) / 2]))
+    score = np.sqrt(size / (size - 1)) * stdtrit(size - 1, (1 + level) / 2)
+    resolved = min(score, _FURTHEST_SCORE)
+    return ndtr([-resolved, resolved]), score / resolved
 
 
 def _resampled(

@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analytic.arrays import Floats, Numbers
+from analytic.arrays import Floats, Numbers, chunks
 from analytic.laws.curve import DataLaw
 from analytic.laws.sample import Sample
+
+COUNTS_HINT = "; if the weights count observations, say so with counts=True or --counts"
 
 
 class Evidence(NamedTuple):
@@ -14,24 +16,27 @@ class Evidence(NamedTuple):
 
     law: DataLaw
     n: int | None  # None for a distribution
-    total_weight: float | None = None  # None for equal weights
+    equal_weights: bool = True
+    total: float | None = None  # the sum of the weights, if they are whole numbers
 
     @staticmethod
     def of(law: DataLaw, n: int | None, weights: Numbers | None) -> "Evidence":
         if weights is None:
-            return Evidence(law, n)
-        with np.errstate(over="ignore"):
-            return Evidence(law, n, float(weights.sum(dtype=np.float64)))
+            return Evidence(law, n, True, n)
+        parts = [weights[part] for part in chunks(len(weights))]
+        equal = all((part == weights[0]).all() for part in parts)
+        whole = all((part == np.rint(part)).all() and part.max() < 1e15 for part in parts)
+        return Evidence(law, n, equal, float(weights.sum(dtype=np.float64)) if whole else None)
 
     def observed(self, *, counts: bool) -> "Observations":
         """With `counts`, a weight is a number of observations; otherwise each value is one."""
         if self.n is None or not isinstance(self.law, Sample):
             raise ValueError("a distribution has no sampling error; fit a sample from it instead")
         mass = self.law.masses(slice(0, len(self.law.values)))
-        if self.total_weight is None or counts:
-            size = self.total_weight or self.n
-            if not (size == np.round(size) and size < 2**53):
-                raise ValueError(f"the weights add up to {size:g}, so they are not counts")
+        if counts or self.equal_weights:
+            size = self.total if counts else self.n
+            if size is None:
+                raise ValueError("the weights are not whole numbers, so they are not counts")
             return Observations(self.law, mass, mass / size, int(size))
         squares = mass**2 if self.law.squared_masses is None else self.law.squared_masses
         return Observations(self.law, mass, squares, None)

@@ -7,7 +7,7 @@ import numpy as np
 
 from analytic.arrays import Floats, chunks
 from analytic.laws.table import Table
-from analytic.one_d.inference.evidence import Observations
+from analytic.one_d.inference.evidence import COUNTS_HINT, Observations
 from analytic.one_d.inference.grid import Grid, graded_ranks
 from analytic.one_d.problem import Constraints
 
@@ -41,10 +41,7 @@ def statistic_and_pvalue(
     """
     n, sample = observed.size, observed.sample
     if n is None:
-        raise ValueError(
-            "the test needs equally weighted observations; if the weights count observations, "
-            "say so with counts=True or --counts"
-        )
+        raise ValueError(f"the test needs equally weighted observations{COUNTS_HINT}")
     if n < 3:
         raise ValueError("the test needs at least three observations")
     edges = graded_ranks(n)

@@ -5,7 +5,7 @@ import numpy as np
 from analytic.arrays import Floats
 from analytic.laws.table import Table
 from analytic.one_d.inference.bootstrap import absolute_spreads
-from analytic.one_d.inference.evidence import Observations
+from analytic.one_d.inference.evidence import COUNTS_HINT, Observations
 from analytic.one_d.inference.influence import quadratic_spreads
 from analytic.one_d.problem import Constraints, Optimum
 from analytic.one_d.w1.solver import solve_absolute
@@ -25,7 +25,10 @@ def infer(
     While the data leaves the sign of θ2 open, the interval spans the intervals of both signs.
     """
     if observed.effective_size < 1.99:
-        raise ValueError("an interval needs at least two observations")
+        raise ValueError(
+            f"an interval needs at least two observations, and the data is worth "
+            f"{observed.effective_size:.3g}{'' if observed.size else COUNTS_HINT}"
+        )
     sample, sign = observed.sample, 1 if optimum.case == "I" else -1
     fixed_a = constraints.fixed_a(sample)
     rival = len(constraints.signs) == 2 and not constraints.signs_mirror_each_other(law)

@@ -71,3 +71,26 @@ def test_an_unnamed_index_is_not_the_data_even_beside_an_empty_column(read):
 
 def test_a_title_directly_above_an_unnamed_index(read):
     assert read("Claims,\n,loss\n0,5\n1,2.5\n2,7\n").values.tolist() == [5, 2.5, 7]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a,x\np,1\nq,2\nr,6\nTotal,9\nCount,3\n", "labelled 'Total'"),
+        ("a,x\np,1\nq,2\nr,6\nMean,3\nSD,2.6\n", "labelled 'Mean'"),
+        ("a,x\nTotal,9\np,1\nq,2\nr,6\n", "labelled 'Total'"),
+        ("order,x\n#1001,5\n#1002,6\nA3,7\nA4,9\n", "line 2 starts with #"),
+        ("0\n100.5\n101.25\n107.5\n", "may be a value"),
+    ],
+)
+def test_rows_that_may_not_be_data_are_not_guessed_at(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+
+
+def test_the_column_names_that_pandas_makes_up(read):
+    assert read("0\n100.5\n101.25\n107.0\n").values.tolist() == [100.5, 101.25, 107]
+    assert read("0,1\n.5,2.5\n.7,1.5\n.1,3.5\n", column="1").values.tolist() == [2.5, 1.5, 3.5]
+    for column, count in ("0", 3), ("1", 4):
+        assert len(read("0\n100.5\n101.25\n107.5\n", column=column).values) == count
+    assert read("0\n1.5\n0\n2.5\n").values.tolist() == [0, 1.5, 0, 2.5]

@@ -1,3 +1,4 @@
+from functools import partial
 from math import e, exp, pi, sqrt
 
 import numpy as np
@@ -28,6 +29,12 @@ LEVELS = np.r_[1e-7, np.linspace(0.001, 0.999, 500)]
         ("exp(z/3)", "expon", 3 / 2, 3 / 4),
         ("atan(z)", "cauchy", 0, pi**2 / 12),
         ("z", "t(3)", 0, 3),
+        ("z", "t(2.15)", 0, 2.15 / 0.15),
+        ("z", "gamma(0.003)", 0.003, 0.003),
+        ("z", "tukeylambda(0)", 0, pi**2 / 3),
+        ("z", stats.make_distribution(stats.triang)(c=0.3), 1.3 / 3, 0.79 / 18),
+        ("z", stats.make_distribution(stats.f)(dfn=3, dfd=6), 1.5, 5.25),
+        (sympy.exp, "gaussian", sqrt(e), e * (e - 1)),
         ("z", stats.pareto(1.5), 3, np.inf),
         ("z", stats.Mixture([stats.Normal(mu=-3), stats.Normal(mu=3)]), 0, 10),
         ("z", stats.rv_histogram(([1, 0, 2], [0, 1, 2, 3])), 11 / 6, 35 / 36),
@@ -123,6 +130,26 @@ def test_a_callable_that_changes_is_tabulated_again():
         assert solve1d(DATA, h).theta2 == solve1d(DATA, f"min(z, {state['cap']})").theta2
 
 
+def test_a_small_change_of_setting_is_not_mistaken_for_the_same_callable():
+    for cut in 0, 0.001, 0.002:
+        for h in lambda z, cut=cut: z * (z > cut), partial(lambda z, cut: z * (z > cut), cut=cut):
+            assert solve1d(DATA, h).theta2 == solve1d(DATA, f"z*(z > {cut})").theta2
+
+
+@pytest.mark.parametrize(
+    ("h", "support"),
+    [
+        ("z^3 - z", (-np.inf, np.inf)),
+        ("z*sin(z)", (-np.inf, np.inf)),
+        ("log(abs(z))", (-np.inf, np.inf)),
+        ("z/(1 + abs(z))", (-1, 1)),
+        ("square", (0, np.inf)),
+    ],
+)
+def test_support(h, support):
+    assert resolve_family(h, "normal").support == support
+
+
 def test_a_callable_may_work_in_place():
     def h(z):
         z *= z
@@ -154,6 +181,9 @@ def test_a_callable_may_work_in_place():
         (lambda z: z[:1], "normal", 2, "one real number for each"),
         (lambda z: z + 0j, "normal", 2, "one real number for each"),
         (sympy.sympify("a*z"), "normal", 2, "substitute numbers"),
+        (lambda z: z - z.mean(), "normal", 2, "each z alone"),
+        (np.vectorize(lambda z: max(0, z)), "normal", 2, "otypes"),
+        (lambda z: z.relu(), "normal", 2, "AttributeError"),
         (3, "normal", 2, "h must be"),
         ("z", "nromal", 2, "Did you mean 'normal'"),
         ("z", "gamma", 2, r"takes \(a\)"),

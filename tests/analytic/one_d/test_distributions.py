@@ -99,10 +99,11 @@ def test_an_optimum_that_matches_the_data_along_a_stretch():
         (stats.binom(9, 0.5), np.arange(10)),
         (stats.skellam(2, 30), np.arange(-120, 40)),
         (stats.geom(2e-5), np.arange(1, 2_000_000)),
+        (stats.betabinom(10**5, 0.5, 0.5), np.arange(10**5 + 1)),
         (stats.zipf(6), np.arange(1, 500_000)),
         (stats.rv_discrete(values=([0.5, 1, 7], [0.2, 0.3, 0.5])), np.array([0.5, 1, 7])),
     ],
-    ids=["poisson", "binom", "skellam", "geom", "zipf", "values"],
+    ids=["poisson", "binom", "skellam", "geom", "betabinom", "zipf", "values"],
 )
 def test_discrete_laws_are_their_weighted_values(law, values, q):
     fit, listed = (
@@ -154,6 +155,7 @@ def test_score_against_a_distribution_and_saving():
         (stats.zipf(2), {"q": 1}, "no finite mean"),
         (stats.norm(0, -1), {}, "outside their allowed range"),
         (stats.poisson([1, 2]), {}, "array parameters"),
+        (stats.norm(0, np.inf), {}, "at most 1e"),
         (stats.gamma, {}, "no parameters"),
         (stats.norm(), {"weights": [1]}, "apply to samples"),
     ],

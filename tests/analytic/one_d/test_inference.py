@@ -137,8 +137,21 @@ def test_a_summary_of_the_right_family_is_not_rejected(rng):
     assert solve1d(rng.normal(size=3 * 10**6)).goodness_of_fit().pvalue > 0.002
 
 
+def test_q1_intervals_widen_beyond_the_reach_of_the_resamples(rng):
+    fit = solve1d(rng.normal(size=200), q=1)
+    assert fit.confidence_interval(0.999999)[1] > fit.confidence_interval(0.999)[1]
+
+
+def test_equal_weights_are_no_weights(rng):
+    x = rng.normal(size=30)
+    assert (
+        solve1d(x, weights=[0.5] * 30).goodness_of_fit().pvalue
+        == solve1d(x).goodness_of_fit().pvalue
+    )
+
+
 def test_refusals():
-    fit = solve1d([1, 2, 9], weights=[0.5, 1, 1])
+    fit = solve1d([1, 2, 9], weights=[0.5, 1.5, 1])
     for call, message in [
         (lambda: fit.confidence_interval(95), "between 0 and 1"),
         (lambda: fit.confidence_interval(counts=True), "not counts"),

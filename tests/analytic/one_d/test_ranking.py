@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 
@@ -17,6 +19,9 @@ def test_the_true_activation_comes_first_after_one_sort(rng, monkeypatch, q):
 
 
 def test_only_all_may_skip_an_activation():
-    assert set(rank_activations([1, 2, 9], latent="t(3)").skipped) == {"exp", "square"}
+    assert [*dict(copy.deepcopy(rank_activations([1, 2, 9], latent="t(3)")).skipped)] == [
+        "exp",
+        "square",
+    ]
     with pytest.raises(ValueError, match="no finite"):
         rank_activations([1, 2, 9], ["relu", "exp"], latent="t(3)")
