@@ -1,0 +1,122 @@
+"""The result of `derive`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import sympy as sp
+
+from analytic.symbolic import report
+from analytic.symbolic import stationarity as general
+from analytic.symbolic.activation import Activation
+from analytic.symbolic.algebra import simplified
+from analytic.symbolic.values import evaluated, parameter_values, sign_of
+from analytic.symbolic.variables import require_positive
+
+_MAX_DIGITS = 1000
+
+
+class Moments(NamedTuple):
+    mean_h: sp.Expr
+    var_h: sp.Expr
+    mean_x: sp.Expr
+    var_x: sp.Expr
+    c_plus: sp.Expr
+    c_minus: sp.Expr
+
+
+@dataclass(frozen=True, repr=False)
+class Derivation:
+    """The optimum for q = 2 as SymPy expressions, or as SymPy numbers after `evalf`.
+
+    `case` and `unique` are None where they depend on the parameters; θ and the cost are then
+    piecewise. Case I holds where `case_test` ≥ 0, and ties with Case II where it is 0.
+    """
+
+    theta1: sp.Expr
+    theta2: sp.Expr
+    cost: sp.Expr
+    case: str | None
+    unique: bool | None
+    case_test: sp.Expr
+    moments: Moments
+    activation: Activation
+    data: str | None
+    positive: tuple[sp.Expr, ...]  # what the parameters must keep positive
+    exact: "Derivation | None" = None  # what these numbers were rounded from
+
+    @classmethod
+    def at(
+        cls,
+        h: Activation,
+        data: str | None,
+        moments: Moments,
+        lead: sp.Expr,
+        positive: tuple[sp.Expr, ...],
+    ) -> "Derivation":
+        """The stationary point of the better sign of θ2. `lead` has the sign of c₊ + c₋."""
+        sign = sign_of(lead)
+        first, second = (_branch(moments, c) for c in (moments.c_plus, moments.c_minus))
+        if sign is None:
+            test = sp.Ge(lead, 0, evaluate=False)
+            found = [sp.Piecewise((a, test), (b, True)) for a, b in zip(first, second, strict=True)]
+            return cls(found[0], found[1], found[2], None, None, lead, moments, h, data, positive)
+        case, found = ("I", first) if sign >= 0 else ("II", second)
+        lead = sp.Integer(sign)
+        return cls(found[0], found[1], found[2], case, sign != 0, lead, moments, h, data, positive)
+
+    @property
+    def h(self) -> str:
+        return self.activation.name
+
+    @property
+    def distance(self) -> sp.Expr:
+        return sp.sqrt(self.cost)
+
+    @property
+    def sign_conditions(self) -> tuple[sp.Eq, sp.Eq]:
+        """The two equations that the optimum for q = 1 satisfies when θ2 ≥ 0."""
+        return general.sign_conditions()
+
+    def evalf(self, digits: int = 15, subs: Mapping[Any, Any] | None = None) -> "Derivation":
+        """The same result as numbers. `subs` maps the parameters, or their names, to values."""
+        if not isinstance(digits, Integral) or not 1 <= digits <= _MAX_DIGITS:
+            raise ValueError(f"digits must be a whole number, 1 to {_MAX_DIGITS}, not {digits!r}")
+        if self.exact:
+            return self.exact.evalf(digits)
+        values = parameter_values(sp.Tuple(*self.moments), subs or {})
+        require_positive(self.data or "the data", (x.xreplace(values) for x in self.positive))
+        moments = Moments(*(x.xreplace(values) for x in self.moments))
+        data = self.data
+        if data and values:
+            data += " at " + ", ".join(f"{name} = {value}" for name, value in values.items())
+        exact = self.at(self.activation, data, moments, self.case_test.xreplace(values), ())
+        return replace(
+            exact,
+            exact=exact,
+            **{name: evaluated(getattr(exact, name), digits) for name in report.FIELDS},
+            moments=Moments(*(evaluated(x, digits) for x in moments)),
+        )
+
+    def text(self, steps: bool = False) -> str:
+        return report.as_text(self, steps)
+
+    def latex(self, steps: bool = False) -> str:
+        return report.as_latex(self, steps)
+
+    def to_dict(self) -> dict[str, Any]:
+        return report.as_dict(self)
+
+    def __repr__(self) -> str:
+        return self.text()
+
+    def _repr_latex_(self) -> str:
+        return f"$${self.latex()}$$"
+
+
+def _branch(moments: Moments, c: sp.Expr) -> list[sp.Expr]:
+    point = general.stationary_point()
+    values = {getattr(general, name): value for name, value in moments._asdict().items()}
+    found = (getattr(point, name).xreplace(values | {general.c: c}) for name in report.FIELDS)
+    return [simplified(expression) for expression in found]
