@@ -42,10 +42,9 @@ def simplified(expression: sp.Expr) -> sp.Expr:
     if expandable(plain) and all(map(expandable, fraction := plain.as_numer_denom())):
         numerator, denominator = (sp.factor_terms(expanded(part)) for part in fraction)
         forms.append(numerator / denominator)
-    forms = [
-        sp.powsimp(form, deep=True, combine="exp") if form.has(sp.exp) else form for form in forms
-    ]
-    return min(forms, key=sp.count_ops).xreplace({name: part for part, name in names.items()})
+    best = min(forms, key=sp.count_ops)
+    best = sp.powsimp(best, deep=True, combine="exp") if best.has(sp.exp) else best
+    return best.xreplace({name: part for part, name in names.items()})
 
 
 def _one_fraction(expression: sp.Expr) -> sp.Expr:

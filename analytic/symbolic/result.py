@@ -57,14 +57,14 @@ class Derivation:
     ) -> "Derivation":
         """The stationary point of the better sign of θ2. `lead` has the sign of c₊ + c₋."""
         sign = sign_of(lead)
-        first, second = (_branch(moments, c) for c in (moments.c_plus, moments.c_minus))
         if sign is None:
             test = sp.Ge(lead, 0, evaluate=False)
-            found = [sp.Piecewise((a, test), (b, True)) for a, b in zip(first, second, strict=True)]
-            return cls(found[0], found[1], found[2], None, None, lead, moments, h, data, positive)
-        case, found = ("I", first) if sign >= 0 else ("II", second)
-        lead = sp.Integer(sign)
-        return cls(found[0], found[1], found[2], case, sign != 0, lead, moments, h, data, positive)
+            pairs = zip(_branch(moments, 1), _branch(moments, -1), strict=True)
+            theta1, theta2, cost = (sp.Piecewise((a, test), (b, True)) for a, b in pairs)
+            return cls(theta1, theta2, cost, None, None, lead, moments, h, data, positive)
+        theta1, theta2, cost = _branch(moments, sign)
+        case, lead = "II" if sign < 0 else "I", sp.Integer(sign)
+        return cls(theta1, theta2, cost, case, sign != 0, lead, moments, h, data, positive)
 
     @property
     def h(self) -> str:
@@ -115,7 +115,8 @@ class Derivation:
         return f"$${self.latex()}$$"
 
 
-def _branch(moments: Moments, c: sp.Expr) -> list[sp.Expr]:
+def _branch(moments: Moments, sign: int) -> list[sp.Expr]:
+    c = moments.c_minus if sign < 0 else moments.c_plus
     point = general.stationary_point()
     values = {getattr(general, name): value for name, value in moments._asdict().items()}
     found = (getattr(point, name).xreplace(values | {general.c: c}) for name in report.FIELDS)
