@@ -57,6 +57,7 @@ def test_standard_input_and_notes():
 
 
 def test_a_distribution():
+    assert "uniform(loc=1, scale=3)" in run("--dist", "uniform(1, 3)").stdout
     printed = json.loads(run("--dist", "norm(1.5, 2)", "--q", "1", "--json").stdout)
     assert (printed["theta1"], printed["theta2"]) == pytest.approx((1.5, 2), abs=1e-9)
 

@@ -23,7 +23,7 @@ CONSTANTS = ("pi", "e")
 _SYNONYMS = {"ln": "log", "maximum": "max", "minimum": "min"} | {
     f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")
 }
-_OPERATORS: dict[type, Callable[..., Any]] = {
+OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
@@ -70,10 +70,10 @@ class _Builder:
                 return _number(value)
             case ast.Name(id=name):
                 return self._name(name)
-            case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
-                return _applied(_OPERATORS[type(op)], self.build(left), self.build(right))
-            case ast.UnaryOp(op, operand) if type(op) in _OPERATORS:
-                return _applied(_OPERATORS[type(op)], self.build(operand))
+            case ast.BinOp(left, op, right) if type(op) in OPERATORS:
+                return _applied(OPERATORS[type(op)], self.build(left), self.build(right))
+            case ast.UnaryOp(op, operand) if type(op) in OPERATORS:
+                return _applied(OPERATORS[type(op)], self.build(operand))
             case ast.Compare():
                 return _called("where", self._condition(node), _number(1), _number(0))
             case ast.IfExp(test, body, orelse):

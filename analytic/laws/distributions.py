@@ -7,7 +7,7 @@ import numpy as np
 
 from analytic.formulas.syntax import parse_expression, suggestion
 
-_ALIASES = {"normal": "norm", "gaussian": "norm", "exponential": "expon"}
+_ALIASES = {"normal": "norm", "gaussian": "norm"}
 
 
 def is_distribution(candidate: Any) -> bool:
@@ -37,13 +37,28 @@ def checked_support(distribution: Any) -> tuple[float, float]:
     return float(low), float(high)
 
 
+def _parameters(frozen: Any) -> dict[str, Any]:
+    names = [*(frozen.dist.shapes or "").replace(",", " ").split(), "loc", "scale"]
+    return dict(zip(names, frozen.args, strict=False)) | frozen.kwds
+
+
+def with_parameter_names(text: str) -> str:
+    """The text as it is read, which shows that uniform(1, 3) has loc=1 and scale=3."""
+
+    class Namer(ast.NodeTransformer):
+        def visit_Call(self, node: ast.Call) -> ast.Call:
+            names = _parameters(_frozen(node, ""))
+            values = [*node.args, *(word.value for word in node.keywords)]
+            return ast.Call(node.func, [], [*map(ast.keyword, names, values)])
+
+    return ast.unparse(Namer().visit(parse_expression(text)))
+
+
 def standardised(distribution: Any) -> tuple[Any, float, float]:
     """A frozen distribution without its location and scale, which would only cost it digits."""
     if not hasattr(distribution, "kwds"):
         return distribution, 0.0, 1.0
-    family = distribution.dist
-    names = [*(family.shapes or "").replace(",", " ").split(), "loc", "scale"]
-    shapes = dict(zip(names, distribution.args, strict=False)) | distribution.kwds
+    family, shapes = distribution.dist, _parameters(distribution)
     location, scale = float(shapes.pop("loc", 0)), float(shapes.pop("scale", 1))
     return family(**shapes), location, scale
 

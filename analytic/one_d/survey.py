@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from analytic.files import FileSample
-from analytic.laws.distributions import parse_distribution
+from analytic.laws.distributions import parse_distribution, with_parameter_names
 from analytic.one_d import report
 from analytic.one_d.fit import Fit
 from analytic.one_d.inference.goodness import GoodnessOfFit
 from analytic.one_d.ranking import Ranking, rank_activations
-from analytic.text import line, printable, table
+from analytic.text import line, table
 
 # A column of a file, or the text of a distribution.
 Source = FileSample | str
@@ -65,7 +65,7 @@ class Survey:
     def __str__(self) -> str:
         first = self.entries[0]
         if isinstance(first.source, str):
-            heading = line("distribution", printable(first.source))
+            heading = line("distribution", with_parameter_names(first.source))
         else:
             heading = first.source.describe(column=not self.by_column)
         if not (self.by_column or self.by_activation):

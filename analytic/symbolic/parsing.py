@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 from sympy import stats
 
-from analytic.formulas.formula import _OPERATORS
+from analytic.formulas.formula import OPERATORS
 from analytic.formulas.symbolic import SYMPY, Bounded
 from analytic.formulas.syntax import parse_expression, suggestion
 
@@ -93,10 +93,10 @@ def _value(node: ast.expr, positive: set[str]) -> Bounded:
         case ast.Name(id=name) if name.lower() not in ("inf", "oo", "nan"):
             sign = {"positive": True} if name in positive else {"real": True}
             return Bounded(sp.Symbol(name, **sign))
-        case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
-            return _OPERATORS[type(op)](_value(left, positive), _value(right, positive))
-        case ast.UnaryOp(op, operand) if type(op) in _OPERATORS:
-            return _OPERATORS[type(op)](_value(operand, positive))
+        case ast.BinOp(left, op, right) if type(op) in OPERATORS:
+            return OPERATORS[type(op)](_value(left, positive), _value(right, positive))
+        case ast.UnaryOp(op, operand) if type(op) in OPERATORS:
+            return OPERATORS[type(op)](_value(operand, positive))
         case ast.Call(func=ast.Name(id=name), args=[argument], keywords=[]) if name in _FUNCTIONS:
             return SYMPY[name](_value(argument, positive))
     raise ValueError(
