@@ -53,10 +53,10 @@ def sizes() -> Rows:
         data, lengths = SHAPES["gamma"](n), itertools.cycle(range(n, n - 97, -1))
         same = [partial(solve1d, data, **kind) for kind in KINDS]
         changing = [lambda k=kind, x=data, m=lengths: solve1d(x[: next(m)], **k) for kind in KINDS]
-        peer, ratios = speedups(
-            partial(stats.probplot, data), same + changing, rounds=5, calls=max(1, 10**5 // n)
-        )
-        yield [f"{n:,}", peer, span(ratios[: len(KINDS)]), span(ratios[len(KINDS) :])]
+        effort = {"rounds": 5, "calls": max(1, 10**5 // n)}
+        peer, ratios = speedups(partial(stats.probplot, data), same, **effort)
+        _, cold = speedups(partial(stats.probplot, data), changing, **effort)
+        yield [f"{n:,}", peer, span(ratios), span(cold)]
 
 
 def shapes() -> Rows:

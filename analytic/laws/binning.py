@@ -72,6 +72,7 @@ def _plan(data: Numbers, weights: Numbers | None, law: Table, tolerance: float) 
     if not (1e-30 < width < 1e30 and np.isfinite(pilot).all()):
         return None
     zone = np.clip((pilot - low) / width + 1, 0, _ZONES + 1).astype(np.intp)
+    zone[pilot == low] = 0  # ties at the bottom, such as dry days, will have a bin to themselves
     mass = np.bincount(
         zone, None if weights is None else weights[picks].astype(np.float64), _ZONES + 2
     )
@@ -83,9 +84,14 @@ def _plan(data: Numbers, weights: Numbers | None, law: Table, tolerance: float) 
     bins = share_out_groups(levels[:-1] / levels[-1], crowded, law, tolerance).clip(1)
     equal = _ZONES * np.ceil(np.sqrt((bins**3).sum() / bins.sum()))
     # Data that crowds into one zone may crowd further within it, where the forecast cannot see.
-    if equal <= _MOST_EQUAL_BINS and mass.max() < mass.sum() / 100:
-        return _Plan(low, width * _ZONES, np.array([equal]))
-    return _Plan(low, width, bins)
+    if equal <= _MOST_EQUAL_BINS and mass[1:].max() < mass.sum() / 100:
+        width, bins = width * _ZONES, np.array([equal])
+    if ordered[_PILOT_TAIL + 1] > low:
+        return _Plan(low, width, bins)
+    # One more bin, below the rest, ends just above `low`.
+    width *= 1 + 1 / (len(bins) * bins[0])
+    bins[0] += 1
+    return _Plan(low - (1 - 1e-9) * width / bins[0], width, bins)
 
 
 def _occupied(ordered: Floats, low: float, width: float) -> Floats:

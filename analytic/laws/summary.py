@@ -36,7 +36,11 @@ class Summary:
 
     def hidden_covariance(self, law: Table) -> float:
         """At most this much of c+, or of c−, lies within the groups."""
-        firsts = np.arange(0, len(self.mass), _GROUPS_PER_LOOKUP)
+        # A heavy group stands alone, or its rise would be charged to its neighbours.
+        starts = self.mass > 1e-3
+        starts[1:] |= starts[:-1].copy()
+        starts[::_GROUPS_PER_LOOKUP] = True
+        firsts = starts.nonzero()[0]
         levels = np.r_[self.level[0] - self.mass[0], self.level[firsts[1:] - 1], self.level[-1]]
         deviation = np.maximum.reduceat(self._deviation(), firsts)
         room = np.maximum.reduceat(self.mass * self.width**2, firsts)
