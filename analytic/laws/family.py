@@ -3,6 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
 from typing import Any
@@ -142,7 +143,11 @@ def _support(function: Function, latent: Latent, table: Table) -> tuple[float, f
     z = latent.quantile(np.array([0.0, -0.0, 0.5]))
     # Where h is NaN at infinity, as z³ − z is, its values very far out decide.
     far = np.outer(np.sign(z[np.isinf(z)]), np.geomspace(1e40, 1e50, 9)).ravel()
-    values = np.r_[reached, apply(function, z), apply(function, far)]
+    values = reached
+    for points in z, far:
+        # A sound h may still raise out here, as math.sin does at infinity.
+        with suppress(TypeError):
+            values = np.r_[values, apply(function, points)]
     values[np.abs(values) > 1e6 * np.abs(reached).max()] *= np.inf
     return float(np.nanmin(values)), float(np.nanmax(values))
 

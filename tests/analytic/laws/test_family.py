@@ -1,3 +1,4 @@
+import math
 from functools import partial
 from math import e, exp, pi, sqrt
 
@@ -148,6 +149,15 @@ def test_a_small_change_of_setting_is_not_mistaken_for_the_same_callable():
 )
 def test_support(h, support):
     assert resolve_family(h, "normal").support == support
+
+
+@pytest.mark.parametrize("latent", ["normal", "uniform"])
+@pytest.mark.parametrize("name", ["exp", "sin", "sinh", "tanh"])
+def test_a_callable_may_raise_at_infinity(name, latent):
+    fit = solve1d(DATA, np.vectorize(getattr(math, name)), latent=latent)
+    formula = solve1d(DATA, f"{name}(z)", latent=latent)
+    assert fit.theta2 == pytest.approx(formula.theta2, abs=1e-12)
+    assert fit.ppf([0, 1]) == pytest.approx(formula.ppf([0, 1]))
 
 
 def test_a_callable_may_work_in_place():
