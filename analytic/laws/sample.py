@@ -46,10 +46,7 @@ class Sample:
 
     def quantile(self, levels: Floats) -> Floats:
         """The value at each level from 0 to 1."""
-        n = len(self.values)
-        if self.steps is None:
-            return self.values.take((levels * n).astype(np.intp), mode="clip")
-        return self.values.take(self._weighted_rank(levels), mode="clip")
+        return self.values.take(self._ranks(levels), mode="clip")
 
     def levels_around(self, point: float) -> tuple[float, float]:
         """P(X < point) and P(X ≤ point)."""
@@ -65,13 +62,11 @@ class Sample:
 
     def rank(self, level: float) -> int:
         """The rank of a value whose cell contains the level, which is from 0 to 1."""
-        n = len(self.values)
-        return min(
-            max(int(level * n if self.steps is None else self._weighted_rank(level)), 0), n - 1
-        )
+        return min(max(int(self._ranks(level)), 0), len(self.values) - 1)
 
-    def _weighted_rank(self, levels: Any) -> Any:
-        assert self.steps is not None
+    def _ranks(self, levels: Any) -> Any:
+        if self.steps is None:
+            return np.intp(levels * len(self.values))
         lower, upper = self.steps[: self.upper_half], self.steps[self.upper_half :]
         return lower.searchsorted(levels, "right") - 1 + upper.searchsorted(levels - 1, "right")
 

@@ -10,6 +10,7 @@ from analytic.laws.distributions import is_distribution
 from analytic.laws.population import population_law
 from analytic.laws.sorting import sort_sample
 from analytic.laws.table import Table
+from analytic.one_d.inference.evidence import Evidence
 from analytic.one_d.moments import Moments, binned_moments, law_moments
 
 
@@ -21,6 +22,7 @@ class Data:
         self.n = None if values is None else len(values)
         self.finite_order = 2
         self._law: DataLaw | None = None
+        self._evidence: Evidence | None = None
 
     @classmethod
     def of_distribution(cls, distribution: Any, q: int) -> "Data":
@@ -40,6 +42,12 @@ class Data:
             assert self.values is not None
             self._law = sort_sample(self.values, self.weights)
         return self._law
+
+    def evidence(self, kept: DataLaw) -> Evidence:
+        """What a fit keeps. The weights are examined once, however many fits there are."""
+        if self._evidence is None:
+            self._evidence = Evidence.of(kept, self.n, self.weights)
+        return Evidence(kept, *self._evidence[1:])
 
     def moments(self, generator: Table) -> Iterator[Moments]:
         """Accurate moments by ever slower routes, ending with the exact one."""

@@ -65,7 +65,7 @@ def usable_families(h: Any, latent: Any, q: int) -> tuple[list[Family], dict[str
     families: dict[Family, None] = {}
     skipped = {}
     for entry in h if isinstance(h, list | tuple) else [h]:
-        everything = isinstance(entry, str) and entry.strip().lower() == "all"
+        everything = means_all(entry)
         for one in ACTIVATIONS if everything else [entry]:
             try:
                 family = resolve_family(one, latent)
@@ -78,3 +78,7 @@ def usable_families(h: Any, latent: Any, q: int) -> tuple[list[Family], dict[str
     if not families:
         raise ValueError(next(iter(skipped.values()), "h is empty; give at least one activation"))
     return list(families), skipped
+
+
+def means_all(h: Any) -> bool:
+    return isinstance(h, str) and h.strip().lower() == "all"

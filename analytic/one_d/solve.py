@@ -76,7 +76,7 @@ def checked_constraints(theta1: Any, sign: Any) -> Constraints:
 
 def _quadratic(data: Data, law: Table, constraints: Constraints) -> tuple[Optimum, Evidence]:
     optimum, moments = solve_quadratic(data.moments(law), law, constraints)
-    return optimum, Evidence.of(moments.sample, data.n, data.weights)
+    return optimum, data.evidence(moments.sample)
 
 
 def _absolute(data: Data, law: Table, constraints: Constraints) -> tuple[Optimum, Evidence]:
@@ -87,4 +87,4 @@ def _absolute(data: Data, law: Table, constraints: Constraints) -> tuple[Optimum
         distance = quadratic_distance(moments, law, optimum.theta1, optimum.theta2)
         optimum = optimum._replace(variance_explained=variance_explained(moments, distance))
         kept = moments.sample
-    return optimum, Evidence.of(kept, data.n, data.weights)
+    return optimum, data.evidence(kept)

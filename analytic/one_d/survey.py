@@ -9,7 +9,7 @@ from analytic.laws.distributions import parse_distribution, with_parameter_names
 from analytic.one_d import report
 from analytic.one_d.fit import Fit
 from analytic.one_d.inference.goodness import GoodnessOfFit
-from analytic.one_d.ranking import Ranking, rank_activations
+from analytic.one_d.ranking import Ranking, means_all, rank_activations
 from analytic.text import line, table
 
 # A column of a file, or the text of a distribution.
@@ -111,7 +111,7 @@ def survey(
             raise
         notes += () if isinstance(source, str) else source.notes
         notes += [f"skipped {name}: {why}" for name, why in ranking.skipped]
-    by_activation = len(h) > 1 or h[0].strip().lower() == "all"
+    by_activation = len(h) > 1 or means_all(h[0])
     return Survey(tuple(entries), by_column, by_activation, tuple(dict.fromkeys(notes)))
 
 
