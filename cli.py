@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 import analytic
+from analytic.figures import check_plot_path
 from analytic.files import read_samples
-from analytic.one_d.plot import check_plot_path
 from analytic.one_d.ranking import usable_families
 from analytic.one_d.survey import survey
 

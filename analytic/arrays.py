@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, Union
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Numbers = NDArray[Any]
+Seed = Union[int, "np.random.Generator", None]
 
 EPS = float(np.finfo(np.float64).eps)
 CHUNK = 2**16

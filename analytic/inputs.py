@@ -4,7 +4,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from analytic.arrays import Numbers, chunks
+from analytic.arrays import CHUNK, Numbers, chunks
 
 # Beyond this a squared distance overflows.
 LARGEST_VALUE = 1e150
@@ -47,6 +47,26 @@ def vector(data: Any, name: str, remedy: str) -> Numbers:
     return array.reshape(-1)
 
 
+def sample_matrix(data: Any, name: str) -> Numbers:
+    """As `real_array`, with one flattened sample in each row. A vector is n samples in 1-D."""
+    array = real_array(data, name)
+    if array.ndim == 0:
+        raise ValueError(f"{name} is a single number; pass a list or an array")
+    return array.reshape(len(array), -1)
+
+
+def require_finite(matrix: Numbers, name: str) -> None:
+    """Refuse a vector or matrix with NaN, infinity or a value whose square overflows."""
+    if not (float(matrix.min()) >= -LARGEST_VALUE and float(matrix.max()) <= LARGEST_VALUE):
+        refuse_values(matrix, name)
+
+
+def whole_number(value: Any, name: str, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
+        raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}")
+    return int(value)
+
+
 def checked_weights(weights: Any, length: int) -> Numbers | None:
     """One finite, non-negative weight for each value, not all of them zero."""
     if weights is None:
@@ -87,21 +107,23 @@ def samples_of(data: Any, weights: Any, axis: int | None) -> list[tuple[Numbers,
     return [(values, shared) for values in rows]
 
 
-def refuse_values(values: Numbers) -> NoReturn:
+def refuse_values(values: Numbers, name: str = "data") -> NoReturn:
     """Name the first value that is NaN, infinite or too large. Call it once one has been seen."""
-    for part in chunks(len(values)):
-        bad = ~(np.abs(values[part].astype(np.float64)) <= LARGEST_VALUE)
+    rows = values.reshape(len(values), -1)
+    for part in chunks(len(rows), max(CHUNK // rows.shape[1], 1)):
+        bad = ~(np.abs(rows[part].astype(np.float64)) <= LARGEST_VALUE)
         if bad.any():
-            index = part.start + int(bad.argmax())
+            row, column = divmod(int(bad.argmax()), rows.shape[1])
             break
-    value = values[index]
+    value = rows[part][row, column]
+    where = _row(part.start + row) + (f", column {column + 1}" if rows.shape[1] > 1 else "")
     if np.isfinite(value):
         raise ValueError(
-            f"data has {value:g} in {_row(index)}, beyond the limit of {LARGEST_VALUE:g}; "
+            f"{name} has {value:g} in {where}, beyond the limit of {LARGEST_VALUE:g}; "
             "remove it or rescale the data"
         )
     kind = "NaN" if np.isnan(value) else "infinity"
-    raise ValueError(f"data has {kind} in {_row(index)}; remove or replace such values")
+    raise ValueError(f"{name} has {kind} in {where}; remove or replace such values")
 
 
 def _row(index: int) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from analytic.arrays import Floats, Numbers
+from analytic.arrays import Floats, Numbers, Seed
 from analytic.inputs import checked_order, real_array
 from analytic.laws.family import Family
 from analytic.one_d import report, storage
@@ -22,8 +22,6 @@ from analytic.one_d.w1.solver import absolute_distance
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-Seed = int | np.random.Generator | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -214,12 +212,12 @@ class Fit:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fit as JSON. Of existing files, only an earlier fit is replaced."""
-        storage.write(self.to_dict(), path)
+        storage.FORMAT.write(self.to_dict(), path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Fit":
         """Read what `save` wrote, or what `solve1d --json` printed."""
-        return cls.from_dict(storage.read(path))
+        return cls.from_dict(storage.FORMAT.read(path))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Fit) and self.to_dict() == other.to_dict()

@@ -1,12 +1,12 @@
 """Three views of a fit. Each asks the two laws for a fixed number of quantiles, whatever n is."""
 
 import os
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from analytic.arrays import Floats
+from analytic.figures import DATA_COLOUR, FIT_COLOUR, OTHER_COLOUR, drawing
 from analytic.one_d.inference.evidence import Evidence
 from analytic.one_d.inference.grid import graded_ranks
 from analytic.one_d.profile import cost_profile
@@ -18,46 +18,22 @@ if TYPE_CHECKING:
 
     from analytic.one_d.fit import Fit
 
-FORMATS = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
-_DATA, _FIT, _OTHER = "#4c78a8", "#d95f02", "#1b9e77"
 _SMALLEST_ATOM, _MOST_ATOMS = 0.05, 40
 
 
-def check_plot_path(path: str | os.PathLike[str]) -> None:
-    """Only an image's name is taken, so a slip cannot overwrite data."""
-    if Path(path).suffix.lower() not in FORMATS:
-        raise ValueError(
-            f"cannot save a plot as {str(path)!r}; end the name in {', '.join(FORMATS)}"
-        )
-
-
 def plot_fit(fit: "Fit", evidence: Evidence, path: str | os.PathLike[str] | None) -> "Figure":
-    settings: dict[str, Any] = {"figsize": (14, 4.4), "layout": "constrained"}
-    if path is None:
-        from matplotlib import pyplot
-
-        figure = pyplot.figure(**settings)
-    else:
-        from matplotlib.figure import Figure
-
-        check_plot_path(path)
-        figure = Figure(**settings)
-    left, middle, right = figure.subplots(1, 3)
-    _laws(left, fit, evidence)
-    _quantiles(middle, fit, evidence)
-    _costs(right, fit, evidence)
-    for axes in left, middle, right:
-        axes.locator_params(axis="x", nbins=6)
-    title = (
-        f"h = {printable(fit.h)[:60]}, Z ~ {printable(fit.latent)[:40]}:  θ1 = {fit.theta1:.6g},  "
-        f"θ2 = {fit.theta2:.6g},  W{fit.q} = {fit.distance:.4g}"
-    )
-    figure.suptitle(title, parse_math=False, usetex=False)
-    if path is not None:
-        try:
-            figure.savefig(path, dpi=110)
-        except OSError as error:
-            raise ValueError(f"cannot write {str(path)!r}: {error.strerror}") from None
+    with drawing(path, (14, 4.4)) as figure:
+        left, middle, right = figure.subplots(1, 3)
+        _laws(left, fit, evidence)
+        _quantiles(middle, fit, evidence)
+        _costs(right, fit, evidence)
+        for axes in left, middle, right:
+            axes.locator_params(axis="x", nbins=6)
+        title = (
+            f"h = {printable(fit.h)[:60]}, Z ~ {printable(fit.latent)[:40]}:  "
+            f"θ1 = {fit.theta1:.6g},  θ2 = {fit.theta2:.6g},  W{fit.q} = {fit.distance:.4g}"
+        )
+        figure.suptitle(title, parse_math=False, usetex=False)
     return figure
 
 
@@ -79,22 +55,24 @@ def _laws(axes: "Axes", fit: "Fit", evidence: Evidence) -> None:
     discrete = len(values) <= np.clip(n / 3, 1, _MOST_ATOMS)
     beside = np.maximum(np.r_[0, counts[:-1]], np.r_[counts[1:], 0])
     tied = discrete | (counts > np.maximum(len(data) * max(_SMALLEST_ATOM, 3.5 / n), 3 * beside))
-    _stems(stems, values[tied], counts[tied] / len(data), "data: atom", _DATA, "s")
+    _stems(stems, values[tied], counts[tied] / len(data), "data: atom", DATA_COLOUR, "s")
     tallest = 0.0
     if not tied.all():
         edges = _bar_edges(values, span, int(np.clip(3 * n ** (1 / 3), 8, 80)))
         mass, _ = np.histogram(values[~tied], edges, weights=counts[~tied] / len(data))
         tallest = (mass / np.diff(edges)).max()
-        axes.stairs(mass / np.diff(edges), edges, fill=True, color=_DATA, alpha=0.45, label="data")
+        axes.stairs(
+            mass / np.diff(edges), edges, fill=True, color=DATA_COLOUR, alpha=0.45, label="data"
+        )
 
     atoms = np.reshape(fit.family.table.atoms if fit.theta2 else [0, 0, 1], (-1, 3))
     values, masses = fit.theta1 + fit.theta2 * atoms[:, 0], atoms[:, 2] - atoms[:, 1]
-    _stems(stems, values[masses > 1e-3], masses[masses > 1e-3], "fit: atom", _FIT, "o")
+    _stems(stems, values[masses > 1e-3], masses[masses > 1e-3], "fit: atom", FIT_COLOUR, "o")
     if masses.sum() < 0.999:
         edges = np.linspace(*span, 301)
         below = fit.cdf(edges) - (edges[:, None] >= values) @ masses
         density = np.diff(below) / np.diff(edges)
-        axes.plot((edges[1:] + edges[:-1]) / 2, density, color=_FIT, label="fit")
+        axes.plot((edges[1:] + edges[:-1]) / 2, density, color=FIT_COLOUR, label="fit")
         # A pole of the density may run off the top.
         tallest = max(tallest, min(density.max(), 2 * max(tallest, np.quantile(density, 0.95))))
 
@@ -128,8 +106,8 @@ def _quantiles(axes: "Axes", fit: "Fit", evidence: Evidence) -> None:
     edges = graded_ranks(n) / n
     levels = (edges[:-1] + edges[1:]) / 2
     generated, data = fit.ppf(levels), _data_quantiles(evidence, levels)
-    axes.axline((generated[0], generated[0]), slope=1, color=_FIT, label="perfect fit")
-    axes.plot(generated, data, ".", color=_DATA, label="quantiles")
+    axes.axline((generated[0], generated[0]), slope=1, color=FIT_COLOUR, label="perfect fit")
+    axes.plot(generated, data, ".", color=DATA_COLOUR, label="quantiles")
     axes.set(title="Quantile-quantile plot", xlabel="fitted quantile", ylabel="data quantile")
     axes.legend()
 
@@ -138,7 +116,7 @@ def _costs(axes: "Axes", fit: "Fit", evidence: Evidence) -> None:
     law = fit.family.table
     natural = evidence.law.mean_distance(evidence.law.median) / law.mean_distance(law.median)
     reach = 2 * max(abs(fit.theta2), evidence.law.unit * natural) or 1
-    for sign, label, colour in (1, "Case I", _DATA), (-1, "Case II", _OTHER):
+    for sign, label, colour in (1, "Case I", DATA_COLOUR), (-1, "Case II", OTHER_COLOUR):
         theta2 = sign * np.union1d(np.linspace(0, reach, 81), [abs(fit.theta2)])
         costs = cost_profile(evidence.law, law, fit.q, fit.constraints, theta2)
         allowed = sign in fit.constraints.signs
@@ -149,7 +127,7 @@ def _costs(axes: "Axes", fit: "Fit", evidence: Evidence) -> None:
             color=colour,
             label=label + ", excluded" * (not allowed),
         )
-    axes.plot(fit.theta2, fit.cost, "o", color=_FIT, label="optimum", clip_on=False)
+    axes.plot(fit.theta2, fit.cost, "o", color=FIT_COLOUR, label="optimum", clip_on=False)
     held = "the best θ1" if fit.constraints.theta1 is None else "θ1 fixed"
     cost = "W2²" if fit.q == 2 else "W1"
     axes.set(title=f"Cost along θ2, with {held}", xlabel="θ2", ylabel=cost, ylim=(0, None))

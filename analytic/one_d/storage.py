@@ -1,9 +1,6 @@
 """The JSON form of a fit. Loading one parses its names and never executes anything."""
 
-import json
 import math
-import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,16 +10,13 @@ from analytic.laws.cells import DEGREE, Cells
 from analytic.laws.family import Family, resolve_family
 from analytic.laws.table import Table
 from analytic.one_d.problem import CASES, Constraints, Optimum
+from analytic.storage import JsonFormat
 
-FORMAT = "wgan-theory/fit1d"
-VERSION = 1
-MAX_BYTES = 2**28
+FORMAT = JsonFormat("wgan-theory/fit1d", 1, "fit")
 
 
 def encode(results: dict[str, Any], family: Family, constraints: Constraints) -> dict[str, Any]:
     stored = {
-        "format": FORMAT,
-        "version": VERSION,
         "h": family.h,
         "latent": family.latent,
         **results,
@@ -36,19 +30,12 @@ def encode(results: dict[str, Any], family: Family, constraints: Constraints) ->
             "finite_variance": family.table.variance < math.inf,
             "support": [end if math.isfinite(end) else None for end in family.support],
         }
-    return stored
+    return FORMAT.stamped(stored)
 
 
 def decode(stored: Any) -> tuple[list[Optimum], int | None, int, Family, Constraints, int | None]:
     """The arguments of `Fit.from_optima`."""
-    if not _is_fit(stored):
-        raise ValueError(f"this is not a saved fit: its format field should be {FORMAT!r}")
-    if stored.get("version") != VERSION:
-        raise ValueError(
-            f"the fit has format version {stored.get('version')!r}, and this release reads "
-            f"version {VERSION}; upgrade wgan-theory"
-        )
-    try:
+    with FORMAT.decoding(stored):
         axis = None if stored["axis"] is None else int(stored["axis"])
         columns = [[stored[name]] if axis is None else stored[name] for name in Optimum._fields]
         columns = [column or [None] * len(columns[0]) for column in columns]
@@ -58,47 +45,6 @@ def decode(stored: Any) -> tuple[list[Optimum], int | None, int, Family, Constra
         family = _family(stored)
         n = None if stored["n"] is None else int(stored["n"])
         return optima, n, checked_order(stored["q"]), family, constraints, axis
-    except KeyError as error:
-        raise ValueError(f"the saved fit is damaged: it lacks the field {error}") from None
-    except (TypeError, ValueError, AttributeError, OverflowError) as error:
-        raise ValueError(f"the saved fit is damaged: {error}") from None
-
-
-def write(stored: dict[str, Any], path: str | os.PathLike[str]) -> None:
-    import tempfile
-
-    target = Path(path).resolve()
-    text = json.dumps(stored, allow_nan=False) + "\n"
-    try:
-        if target.exists() and not _holds_nothing_else(target):
-            raise ValueError(f"{str(path)!r} exists and is not a saved fit; choose another name")
-        # An interrupted write must not destroy the earlier fit.
-        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-            draft = Path(folder, target.name)
-            draft.write_text(text, encoding="utf-8")
-            draft.replace(target)
-    except OSError as error:
-        raise ValueError(f"cannot write {str(path)!r}: {error.strerror}") from None
-
-
-def read(path: str | os.PathLike[str]) -> Any:
-    try:
-        if Path(path).stat().st_size > MAX_BYTES:
-            raise ValueError(f"it is larger than the limit of {MAX_BYTES >> 20} MiB")
-        return json.loads(Path(path).read_bytes())
-    except (OSError, ValueError, RecursionError) as error:
-        raise ValueError(f"cannot read {str(path)!r} as a saved fit: {error}") from None
-
-
-def _is_fit(stored: Any) -> bool:
-    return isinstance(stored, dict) and stored.get("format") == FORMAT
-
-
-def _holds_nothing_else(target: Path) -> bool:
-    try:
-        return target.is_file() and (target.stat().st_size == 0 or _is_fit(read(target)))
-    except ValueError:
-        return False
 
 
 def _number(value: Any) -> float:
