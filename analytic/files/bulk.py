@@ -75,7 +75,10 @@ def _read_delimited(
         if layout.fields > 1 and frame[:, -1].has_nulls():
             if not _rows_are_complete(frame, text, delimiter, layout):
                 return None
-            frame = frame.filter(pl.any_horizontal(pl.all().is_not_null()))
+            filled = frame.filter(pl.any_horizontal(pl.all().is_not_null()))
+            if layout.keeps_empty_rows and filled.height < frame.height:
+                return None  # polars cannot tell a blank line from a row of empty cells.
+            frame = filled
         columns = [_to_floats(frame[:, i], decimal, na) for i in positions]
         complete = [column for column in columns if column is not None]
         return complete if len(complete) == len(columns) else None

@@ -1,6 +1,7 @@
 """From the cells of a column to numbers."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,7 +27,7 @@ class Numbers:
     notes: tuple[str, ...]
 
 
-def place(table: Table, position: int, row: int) -> str:
+def _place(table: Table, position: int, row: int) -> str:
     """Where a cell is, for a message."""
     named = table.names[position] or len(table.names) > 1
     return table.locate(row) + (f", column {table.label(position)}" if named else "")
@@ -37,21 +38,44 @@ def to_numbers(table: Table, position: int, cells: Cells, options: Options) -> N
         values, notes = _parse(table, position, cells, options)
     else:
         values, notes = cells, ()
+    require_real(values, f"column {table.label(position)}" if any(table.names) else "the array")
+    missing = coded_cells(values, options.na)
+    if isinstance(cells, list) or table.nan_is_missing:
+        missing = np.isnan(values) if missing is None else missing | np.isnan(values)
+    return Numbers(values, missing, notes)
+
+
+def require_real(values: NDArray[Any], holder: str) -> None:
     if values.dtype.kind not in "biuf":
-        holder = f"column {table.label(position)}" if any(table.names) else "the array"
         remedy = {
             "c": "complex numbers; save their real part or modulus",
             "O": "objects, not numbers; save plain numbers, as with astype(float)",
         }.get(values.dtype.kind, f"{values.dtype.name} values; save plain numbers")
         raise TypeError(f"{holder} holds {remedy}")
-    missing = np.isnan(values) if isinstance(cells, list) or table.nan_is_missing else None
-    for code in options.na:
+
+
+def coded_cells(values: NDArray[Any], na: Sequence[str]) -> NDArray[np.bool_] | None:
+    """Where the values equal a code for missing ones; None if no code is a number or NaN."""
+    missing = None
+    for code in na:
         number = parse_number(code, "." if is_number(code, ".") else ",")
         if number is not None or code.casefold() == "nan":
             with np.errstate(over="ignore"):  # The code may be out of a narrow type's range.
                 found = np.isnan(values) if number is None else values == number
             missing = found if missing is None else missing | found
-    return Numbers(values, missing, notes)
+    return missing
+
+
+def require_cells(
+    valid: NDArray[np.bool_], table: Table, position: int, values: NDArray[Any], expected: str
+) -> None:
+    if not valid.all():
+        row = int(np.argmin(valid))
+        found = "a missing value" if np.isnan(values[row]) else f"{values[row]:g}"
+        raise ValueError(
+            f"{_place(table, position, row)}: expected {expected} but found {found}; "
+            "correct it or delete the row"
+        )
 
 
 def _parse(
@@ -63,7 +87,7 @@ def _parse(
     decimal = options.decimal or table.decimal or decimal_mark(texts) or decimal_mark(others)
 
     def problem(text: str, explanation: str) -> ValueError:
-        where = place(table, position, cells.index(text))
+        where = _place(table, position, cells.index(text))
         return ValueError(f"{where}: {quoted(text)} {explanation}")
 
     mark = decimal or "."

@@ -26,7 +26,7 @@ def choose_delimiter(text: str, options: Options) -> tuple[str, Layout]:
         list(islice(read_rows(text, delimiters[0]), PREVIEW_ROWS))  # A broken quote says more.
         raise ValueError(
             f"found no numbers in the first {PREVIEW_ROWS} rows; the file should be a table "
-            "with one value of the sample in each row (a line that starts with # is a comment)"
+            "with one observation in each row (a line that starts with # is a comment)"
         )
 
     def merit(delimiter: str) -> tuple[bool, bool, int]:
@@ -60,7 +60,7 @@ def _is_one_column(whole: Layout, delimiter: str, options: Options) -> bool:
         return True
     if delimiter == SPACES or (len(lines) == 1 and lines[0].count(",") > 1):
         return False
-    if options.decimal or options.column:
+    if options.decimal or options.columns:
         return bool(options.decimal)
     raise ValueError(
         f"the comma in {quoted(lines[0])} on line {whole.body[0].line} may be part of a number "

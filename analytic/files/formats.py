@@ -1,10 +1,12 @@
-"""Recognising a format by its first bytes. Each loader is imported only when it is needed."""
+"""Recognising a format by its first bytes. Slow imports wait until they are needed."""
 
 import io
 import os
 import sys
 
-from analytic.files.table import Options, Table, reporting_damage
+from analytic.files.arrays import load_npy, load_npz
+from analytic.files.idx import is_idx, load_idx
+from analytic.files.table import Arrays, Options, Table, reporting_damage
 
 MAX_UNPACKED_BYTES = 16 * 2**30
 
@@ -21,11 +23,9 @@ _UNSUPPORTED = {
 }
 
 
-def load_table(path: str, options: Options) -> Table:
+def load_file(path: str, options: Options) -> Table | Arrays:
     content = _read(path)
     if isinstance(content, str) or content.startswith(_NPY):
-        from analytic.files.arrays import load_npy
-
         return load_npy(content)
     if not content or content.isspace():
         raise ValueError("the file is empty; check the step that wrote it")
@@ -36,6 +36,8 @@ def load_table(path: str, options: Options) -> Table:
         from analytic.files.parquet import load_parquet
 
         return load_parquet(content)
+    if is_idx(content):
+        return {"": load_idx(content)}
     for signatures, problem in _UNSUPPORTED.items():
         if content.startswith(signatures):
             raise ValueError(f"the file is {problem}")
@@ -63,22 +65,20 @@ def _read(path: str) -> bytes | str:
         raise ValueError(f"cannot be read ({error.strerror}); check the path") from error
 
 
-def _load_zip(content: bytes, options: Options) -> Table:
+def _load_zip(content: bytes, options: Options) -> Table | Arrays:
     from zipfile import ZipFile
 
     with reporting_damage("zip container (.npz or xlsx)"):
         archive = ZipFile(io.BytesIO(content))
     if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
         raise ValueError(
-            f"the file unpacks to over {MAX_UNPACKED_BYTES // 2**30} GiB; save the column as .npy"
+            f"the file unpacks to over {MAX_UNPACKED_BYTES // 2**30} GiB; save the numbers as .npy"
         )
     if "xl/workbook.xml" in archive.namelist():
         from analytic.files.workbook import load_workbook
 
         return load_workbook(content, archive, options)
     if any(name.endswith(".npy") for name in archive.namelist()):
-        from analytic.files.arrays import load_npz
-
         return load_npz(archive)
     raise ValueError(
         "the file is a zip archive with no NumPy arrays or xlsx sheets; unpack it, or save the "

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from analytic.files.cells import is_missing, is_number, looks_numeric, name_key
+from analytic.files.cells import is_missing, is_number, looks_numeric
+from analytic.files.names import has_names, spelled_out
 from analytic.files.table import Options
 
 
@@ -27,8 +28,9 @@ class Row(NamedTuple):
 @dataclass(frozen=True)
 class Layout:
     header: Row | None
-    body: Sequence[Row]  # the data rows of the head; the first is not blank
+    body: Sequence[Row]  # the data rows of the head; the first is not one to skip
     fields: int  # in a data row, counting the empty one after a trailing delimiter
+    keeps_empty_rows: bool  # Whether a row of empty cells is data, as pandas writes a row of NaN.
 
     @property
     def width(self) -> int:
@@ -49,7 +51,7 @@ def find_layout(head: Sequence[Row], options: Options) -> Layout | None:
     """Tell titles, header and data apart in the first rows; None if they hold no numbers."""
     with_numbers = [row for row in head if any(map(looks_numeric, row.cells))]
     if not with_numbers:
-        return None
+        return _layout_of_missing_cells(head, options) if options.keep_invalid else None
     # Prose above a table has numbers too, so the shape is taken from the bottom.
     fields = Counter(len(row.cells) for row in with_numbers[-5:]).most_common(1)[0][0]
     typical = [row for row in with_numbers[-20:] if len(row.cells) == fields]
@@ -82,23 +84,39 @@ def find_layout(head: Sequence[Row], options: Options) -> Layout | None:
         return (row == first or is_names(row)) and row.naming >= fullest
 
     header = (
-        _header_with_name(head, options.column, may_be_header)
+        _header_with_name(head, options.columns, may_be_header)
         or _numbered_header(first, [row for row in with_numbers if first < row], options)
         or _fullest_of_last_block(above, [row for row in above if is_names(row)])
     )
+    return _layout_below(header, head, fields, options)
+
+
+def _layout_below(
+    header: Row | None, head: Sequence[Row], fields: int, options: Options
+) -> Layout | None:
+    def is_kept(row: Row) -> bool:
+        return bool(row.filled) or (options.keep_invalid and len(row.cells) == fields)
+
     body = [row for row in head if row.line > (header.line if header else 0)]
-    start = next((i for i, row in enumerate(body) if row.filled), None)
-    return None if start is None else Layout(header, body[start:], fields)
+    start = next((i for i, row in enumerate(body) if is_kept(row)), None)
+    return None if start is None else Layout(header, body[start:], fields, options.keep_invalid)
+
+
+def _layout_of_missing_cells(head: Sequence[Row], options: Options) -> Layout | None:
+    """A generator that has diverged writes no number at all."""
+    rows = [row for row in head if row.cells]
+    words = [row for row in rows if not all(is_missing(cell, options.na) for cell in row.cells)]
+    header = words[-1] if words else None
+    return _layout_below(header, head, len(rows[-1].cells), options) if rows else None
 
 
 def _header_with_name(
-    head: Sequence[Row], column: str | None, may_be_header: Callable[[Row], bool]
+    head: Sequence[Row], columns: Sequence[str], may_be_header: Callable[[Row], bool]
 ) -> Row | None:
-    """The row that holds the requested name, which settles a doubtful header such as 2019, 2020."""
-    if column is None or (column.isdecimal() and len(column) < 4):
-        return None
-    for row in head:
-        if name_key(column) in map(name_key, row.cells) and may_be_header(row):
+    """The row that holds the requested names, which settles a doubtful header: 2019, 2020."""
+    for row in head if columns else ():
+        names = [n for n in spelled_out(columns, row.cells) if not n.isdecimal() or len(n) > 3]
+        if has_names(row.cells, names) and may_be_header(row):
             return row
         if row.filled and all(is_number(cell) for cell in row.cells if cell):
             break  # Data is never skipped as a title.
@@ -115,9 +133,9 @@ def _numbered_header(row: Row, below: Sequence[Row], options: Options) -> Row | 
     cells = [cell for other in below for cell in other.cells if is_number(cell)]
     if not all("." in cell or "e" in cell for cell in cells):
         return None
-    if len(row.cells) > 1 or options.column == "0" or any(cell.endswith(".0") for cell in cells):
+    if len(row.cells) > 1 or "0" in options.columns or any(cell.endswith(".0") for cell in cells):
         return row
-    if options.column is None:
+    if not options.columns:
         raise ValueError(
             f"the 0 in row {row.line} may be a value, or the name that pandas gives a column; "
             "pass --column 1 if it is a value, or --column 0 if it is a name"

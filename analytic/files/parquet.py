@@ -22,11 +22,11 @@ def load_parquet(content: bytes) -> Table:
         labels = pandas.get("index_columns", [])
         index = [i for i, name in enumerate(head.columns) if name in labels]
     if rows > MAX_ROWS:
-        raise ValueError(f"the file has over {MAX_ROWS:,} rows; save the column as .npy")
+        raise ValueError(f"the file has over {MAX_ROWS:,} rows; save the numbers as .npy")
 
     def load(positions: Sequence[int]) -> list[Cells]:
         with reporting_damage("Parquet file"), hiding_panics():
-            return [_cells(frame.select(pl.nth(i)).collect().to_series()) for i in positions]
+            return [_cells(column) for column in frame.select(pl.nth(positions)).collect()]
 
     return Table(
         names=[name.strip() for name in head.columns],

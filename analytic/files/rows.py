@@ -18,7 +18,10 @@ def table_from_rows(layout: Layout, read_rows: Callable[[], Iterable[Row]], unit
             f"the {unit} with # if it is a title"
         )
 
-    later = (row for row in read_rows() if row.line > start and row.filled)
+    def is_data(row: Row) -> bool:
+        return any(row.cells) or (layout.keeps_empty_rows and len(row.cells) >= width)
+
+    later = (row for row in read_rows() if row.line > start and is_data(row))
     if header is None and width > 1 and next(later, None) is None:
         values = layout.body[0].cells[:width]  # A lone row is a sample written across.
         return Table(
@@ -33,7 +36,7 @@ def table_from_rows(layout: Layout, read_rows: Callable[[], Iterable[Row]], unit
         for row in rows:
             if row.line < start:
                 continue
-            if any(row.cells):
+            if is_data(row):
                 if len(row.cells) != width:
                     _check_length(row, width, unit)
                 yield from blanks

@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from analytic.files.arrays import table_from_arrays
 from analytic.files.cells import is_number
-from analytic.files.columns import candidates, find_name
-from analytic.files.conversion import Numbers, place, to_numbers
-from analytic.files.formats import load_table
+from analytic.files.columns import candidates
+from analytic.files.conversion import Numbers, require_cells, to_numbers
+from analytic.files.formats import load_file
+from analytic.files.names import find_name
+from analytic.files.request import checked_options, naming_source
 from analytic.files.table import Options, Table, counted, listed, quoted
 from analytic.files.totals import find_totals, refuse_inner_summaries
 from analytic.text import line, printable
-
-_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +69,7 @@ def read_samples(
     delimiter: str | None = None,
     decimal: str | None = None,
 ) -> list[FileSample]:
-    """Read the columns of a .npy, .npz, text, Parquet or xlsx file; "-" is standard input.
+    """Read the columns of a .npy, .npz, IDX, text, Parquet or xlsx file; "-" is standard input.
 
     They are `column`, or else those that can be data. Without `every`, there must be just one.
     `column`, `weights` and `sheet` are names, or numbers from 1. `na` adds codes for missing
@@ -77,34 +78,21 @@ def read_samples(
     Raises ValueError or TypeError with the cause, the remedy and the row.
     """
     path = os.fsdecode(source)
-    delimiter = _DELIMITER_NAMES.get(delimiter or "", delimiter)
-    if delimiter is not None and (len(delimiter.encode()) != 1 or delimiter in '"\r\n'):
-        raise ValueError(
-            f"--delimiter must be one ASCII character, 'tab' or 'space', not {quoted(delimiter)}"
-        )
-    if decimal not in (None, ".", ","):
-        raise ValueError(f"--decimal must be '.' or ',', not {decimal!r}")
-    codes = tuple(str(code).strip() for code in ([na] if isinstance(na, str) else na))
-    options = Options(column, codes, sheet, delimiter, decimal)
-    name = "standard input" if path == "-" else path
-    prefix = printable(name)
-    try:
-        return _samples(load_table(path, options), name, weights, options, every)
-    except (ValueError, TypeError) as error:
-        kind = TypeError if isinstance(error, TypeError) else ValueError
-        raise kind(f"{prefix}: {error}") from error
-    except MemoryError as error:
-        raise ValueError(f"{prefix}: too large for memory; save the column as .npy") from error
+    options = checked_options([] if column is None else [column], na, sheet, delimiter, decimal)
+    with naming_source(path) as name:
+        content = load_file(path, options)
+        table = content if isinstance(content, Table) else table_from_arrays(content)
+        return _samples(table, name, weights, options, every)
 
 
 def _samples(
     table: Table, source: str, weights_name: str | None, options: Options, every: bool
 ) -> list[FileSample]:
     weighting = None if weights_name is None else find_name(table.names, weights_name, "column")
-    if options.column is None:
-        positions, notes = candidates(table, weighting, options.na)
+    if not options.columns:
+        positions, notes = candidates(table, weighting, options)
     else:
-        positions, notes = [find_name(table.names, options.column, "column")], []
+        positions, notes = [find_name(table.names, options.columns[0], "column")], []
     if len(positions) > 1 and not every:
         raise ValueError(
             f"several columns could be the data: {listed([*map(table.label, positions)])}; "
@@ -135,11 +123,12 @@ def _sample(
         used, skipped = ~data.missing, int(np.count_nonzero(data.missing))
         # With no mask, the array is passed on unread, and its rows are still those of the file.
         if table.nan_is_missing or skipped:
-            _require(np.isfinite(values) | data.missing, table, position, values, "a finite number")
+            valid = np.isfinite(values) | data.missing
+            require_cells(valid, table, position, values, "a finite number")
         values = values[used] if skipped else values
         if len(values) > 1 and any(map(is_number, table.last_row[position : position + 1])):
             last = len(used) - 1 - int(np.argmax(used[::-1]))
-            is_total, remarks = find_totals(table, values, last)
+            is_total, remarks = find_totals(table, values[:, None], last)
             notes += remarks
             if is_total:
                 values, used[last] = values[:-1], False
@@ -172,17 +161,5 @@ def _weights(
         weights = np.where(column.missing, np.nan, weights)
     valid = np.isfinite(weights) & (weights >= 0)
     expected = "a finite weight of 0 or more"
-    _require(valid if used is None else valid | ~used, table, position, weights, expected)
+    require_cells(valid if used is None else valid | ~used, table, position, weights, expected)
     return weights if used is None else weights[used]
-
-
-def _require(
-    valid: NDArray[np.bool_], table: Table, position: int, values: NDArray[Any], expected: str
-) -> None:
-    if not valid.all():
-        row = int(np.argmin(valid))
-        found = "a missing value" if np.isnan(values[row]) else f"{values[row]:g}"
-        raise ValueError(
-            f"{place(table, position, row)}: expected {expected} but found {found}; "
-            "correct it or delete the row"
-        )

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 # A column is an array where the format or a bulk parser has typed it, and text otherwise.
 Cells = NDArray[Any] | list[str]
+# The arrays of a file by name, which is "" for a lone one.
+Arrays = dict[str, NDArray[Any]]
 
 PREVIEW_ROWS = 500
 TAIL_ROWS = 8
@@ -17,13 +19,14 @@ TAIL_ROWS = 8
 
 @dataclass(frozen=True)
 class Options:
-    """The user's choices, as `read_sample` documents them."""
+    """The user's choices, as `read_samples` and `read_matrix` document them."""
 
-    column: str | None
+    columns: tuple[str, ...]
     na: tuple[str, ...]
     sheet: str | None
     delimiter: str | None
     decimal: str | None
+    keep_invalid: bool
 
 
 @dataclass(frozen=True)

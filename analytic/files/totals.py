@@ -37,23 +37,25 @@ def refuse_inner_summaries(table: Table) -> None:
 
 
 def find_totals(table: Table, values: NDArray[Any], last: int) -> tuple[bool, list[str]]:
-    """Whether the last of `values`, from the table's last row, is a total; and notes."""
+    """Whether the last row of the matrix `values`, the table's last, holds totals; and notes."""
     label = next((cell for cell in table.last_row if _SUMMARY.fullmatch(cell)), None)
     if label and any(label in column[:last] for column in table.preview):
         label = None  # a category, such as the rating "average"
     with np.errstate(all="ignore"):
-        total = values[:-1].sum()
+        total = values[:-1].sum(axis=0)
         # A displayed total may be rounded, so a labelled one needs to agree less closely.
-        is_sum = bool(np.isclose(values[-1], total, rtol=1e-3 if label else 1e-9, atol=0))
-    if label and not is_sum:
+        is_sum = np.isclose(values[-1], total, rtol=1e-3 if label else 1e-9, atol=0)
+    if label and not is_sum.all():
         raise ValueError(
             f"{table.locate(last)} is labelled {quoted(label)} and looks like a summary of the "
             "rows above; delete it, or change the label if it is data"
         )
-    if not is_sum or (not label and np.count_nonzero(values[:-1]) < 3):
+    if not label and not np.any(np.count_nonzero(values[:-1, is_sum], axis=0) >= 3):
         return False, []
     only_numbers = all(is_number(cell) for cell in table.last_row if cell)
     lacks_label = not table.last_row[0] and only_numbers and any(table.preview[0])
     if label or lacks_label:
         return True, ["left out the last row, which holds the total"]
-    return False, ["the last value is the sum of the others; delete it if it is a total"]
+    part = "value" if values.shape[1] == 1 else "row"
+    doubt = f"the last {part} is the sum of the others; delete it if it is a total"
+    return False, [doubt] if is_sum.all() else []

@@ -6,9 +6,9 @@ from zipfile import ZipFile
 
 import fastexcel
 
-from analytic.files.cells import decimal_mark, name_key
-from analytic.files.columns import find_name
+from analytic.files.cells import decimal_mark
 from analytic.files.layout import Row, find_layout
+from analytic.files.names import find_name, has_names, spelled_out
 from analytic.files.rows import last_numeric_rows, table_from_rows
 from analytic.files.table import PREVIEW_ROWS, Options, Table, listed, quoted, reporting_damage
 
@@ -30,9 +30,11 @@ def load_workbook(content: bytes, archive: ZipFile, options: Options) -> Table:
     if options.sheet is not None:
         names = [names[find_name(names, options.sheet, "sheet")]]
     tables = {name: table for name in names if (table := _read_sheet(book, name, options))}
-    if options.column is not None:
-        key = name_key(options.column)
-        tables = {n: t for n, t in tables.items() if key in map(name_key, t.names)} or tables
+    tables = {
+        name: table
+        for name, table in tables.items()
+        if has_names(table.names, spelled_out(options.columns, table.names))
+    } or tables
     if not tables:
         raise ValueError(
             f"found no numbers in sheet {listed([*map(quoted, names)])}; check --sheet, and that "
@@ -80,6 +82,10 @@ def _read_sheet(book: fastexcel.ExcelReader, name: str, options: Options) -> Tab
         for line, row in enumerate(grid, 1)
     ]
     layout = find_layout(rows[:PREVIEW_ROWS], options)
+    if layout and options.keep_invalid:  # A row of NaN is saved as an empty one.
+        top = (layout.header or layout.body[0]).line
+        rows[top:] = [Row(row.line, row.cells or [""] * layout.fields) for row in rows[top:]]
+        layout = find_layout(rows[:PREVIEW_ROWS], options)
     if layout is None:
         return None
     table = table_from_rows(layout, lambda: rows, "row")
