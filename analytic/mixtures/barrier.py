@@ -67,7 +67,7 @@ def theorem2_constant(
 def separation_for(f: Divergence, m: int, n: int, mode: Mode, counts: Any = None) -> Separation:
     m, n = checked_sizes(m, n)
     collapse = ((n, 1), (0, n - 1)) if counts is None else _checked_collapse(counts, n)
-    conditions_of(f).require_mode_seeking()
+    conditions_of(f).require_theorem()
     kappa = _kappa(f, collapse)
     exact = 4 * mode.tail_radius(kappa, m)
     chebyshev = 4 * mode.width * math.sqrt(mode.mean_square(m) / kappa)
@@ -81,9 +81,9 @@ def checked_sizes(m: Any, n: Any) -> tuple[int, int]:
     return m, n
 
 
-def conditions_of(f: Divergence) -> Conditions:
+def conditions_of(f: Divergence, *, symbolic: bool = False) -> Conditions:
     """Only a user's formula pays for importing SymPy: on the catalogue, the two checks agree."""
-    if f.name in DIVERGENCES:
+    if f.name in DIVERGENCES and not symbolic:
         return screen(f)
     from analytic.mixtures.proofs import check_divergence
 

@@ -15,7 +15,9 @@ _STATEMENTS = {
     "convex": "f is convex for t > 0",
     "strictly_convex": "f is strictly convex on (0, 1)",
     "finite_slope": "f(t)/t has a finite limit",
+    "strongly_convex": "f is strongly convex on (0, s] for some s > 1",
 }
+_THEOREM = ("zero_at_one", "convex", "strictly_convex", "finite_slope")
 
 
 @dataclass(frozen=True)
@@ -27,13 +29,17 @@ class Condition:
 
 @dataclass(frozen=True)
 class Conditions:
-    """The first two make f a divergence. The last two are the paper's mode-seeking conditions."""
+    """The first two make f a divergence, and Theorem 2 needs the first four.
+
+    The last two are the paper's Conditions I and II for a strongly mode-seeking divergence.
+    """
 
     f: str
     zero_at_one: Condition
     convex: Condition
     strictly_convex: Condition
     finite_slope: Condition
+    strongly_convex: Condition
     precise_slope: Any = field(repr=False)
 
     @property
@@ -42,25 +48,28 @@ class Conditions:
         return float(self.precise_slope)
 
     @property
-    def mode_seeking(self) -> bool:
-        """Whether Theorem 2 applies."""
+    def theorem_applies(self) -> bool:
         return self.failure is None
+
+    @property
+    def strongly_mode_seeking(self) -> bool:
+        return self.theorem_applies and self.strongly_convex.holds
 
     @property
     def failure(self) -> str | None:
         """The first hypothesis that fails, in words."""
-        for name, statement in _STATEMENTS.items():
+        for name in _THEOREM:
             if not (condition := getattr(self, name)).holds:
-                return f"it needs that {statement}, but {condition.detail}"
+                return f"it needs that {_STATEMENTS[name]}, but {condition.detail}"
         return None
 
     def require_divergence(self) -> None:
         if not (self.zero_at_one.holds and self.convex.holds):
             raise ValueError(f"{self.f!r} does not define an f-divergence: {self.failure}")
 
-    def require_mode_seeking(self) -> None:
+    def require_theorem(self) -> None:
         self.require_divergence()
-        if not self.mode_seeking:
+        if not self.theorem_applies:
             raise ValueError(
                 f"Theorem 2 does not apply to {self.f!r}: {self.failure}. "
                 "It does apply to js, reverse-kl, hellinger and neyman"
@@ -69,13 +78,15 @@ class Conditions:
     def to_dict(self) -> dict[str, Any]:
         return {
             "f": self.f,
-            "mode_seeking": self.mode_seeking,
+            "theorem_applies": self.theorem_applies,
+            "strongly_mode_seeking": self.strongly_mode_seeking,
             "slope": finite(self.slope),
             **{name: asdict(getattr(self, name)) for name in _STATEMENTS},
         }
 
     def __str__(self) -> str:
-        lines = [line("f", printable(self.f))]
+        seeking = "strongly" if self.strongly_mode_seeking else "not strongly"
+        lines = [line("f", f"{printable(self.f)} ({seeking} mode-seeking)")]
         for name, statement in _STATEMENTS.items():
             condition = getattr(self, name)
             how = "symbolically" if condition.symbolic else "numerically"
@@ -86,7 +97,7 @@ class Conditions:
 
 @lru_cache
 def screen(f: Divergence) -> Conditions:
-    """Check the hypotheses on a grid from 1e-12 to 1e12. A failure found here is real."""
+    """Check the hypotheses on a grid from 1e-12 to 1e12."""
     below = {MP.ldexp(1, -k) for k in range(1, 41)} | {MP.mpf(k) / 64 for k in range(1, 65)}
     grid = sorted(below | {1 / t for t in below})
     values = [f(t) for t in grid]
@@ -113,6 +124,7 @@ def screen(f: Divergence) -> Conditions:
         _unless(concave, "it bends downwards"),
         _unless(straight, "it bends downwards" if concave and concave[0] < 1 else "it is linear"),
         slope_condition(MP.nstr(f.slope, 12) if MP.isfinite(f.slope) else None),
+        _unless(_flat_points(f, sorted(below)[:-1]), "its curvature vanishes"),
         f.slope,
     )
 
@@ -120,6 +132,20 @@ def screen(f: Divergence) -> Conditions:
 def slope_condition(limit: str | None, *, symbolic: bool = False) -> Condition:
     detail = "f(t)/t grows without bound" if limit is None else f"the limit is {limit}"
     return Condition(limit is not None, detail, symbolic)
+
+
+def _flat_points(f: Divergence, below_one: list[Any]) -> list[Any]:
+    """Where f'' is zero, or tends to zero, on (0, 1] and just beyond."""
+
+    def curvature(t: Any) -> Any:
+        step = t * 1e-12 if t > 1e-6 else t / 4
+        return (f(t - step) - 2 * f(t) + f(t + step)) / step**2
+
+    near, nearer = MP.ldexp(1, -20), MP.ldexp(1, -36)
+    ends = [(0, near, nearer), (1, 1 - near, 1 - nearer), (1, 1 + near, 1 + nearer)]
+    fading = [end for end, far, close in ends if not curvature(close) > 0.9 * curvature(far)]
+    least = 1e-20 * f.scale
+    return fading or [t for t in [*below_one[20:], 1 + near] if not curvature(t) > least]
 
 
 def _unless(witnesses: list[Any], fault: str) -> Condition:

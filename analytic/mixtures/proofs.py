@@ -43,20 +43,34 @@ def _proved(f: Divergence) -> Conditions:
     below, above = _branch(expression, _BELOW), _branch(expression, _ABOVE)
     if below is None or above is None:
         return found
-    left, right = _curvature(below), _curvature(above)
-    sign_below, sign_above = _signed(left, _BELOW), _signed(right, _ABOVE)
-    if sign_below.is_positive and found.strictly_convex.holds:
-        found = replace(found, strictly_convex=Condition(True, f"f'' = {left}", True))
-    elif sign_below.is_zero:
-        found = replace(found, strictly_convex=Condition(False, "it is linear there", True))
-    if sign_below.is_nonnegative and sign_above.is_nonnegative and _joins_convexly(below, above):
-        found = replace(found, convex=Condition(True, symbolic=True))
-    limit = _limit(above)
+    found = replace(found, **_convexity(below, above))
+    limit = _limit(above / _T, sp.oo, "-")
     if limit == sp.oo or limit.is_real:
         condition = slope_condition(str(limit) if limit.is_real else None, symbolic=True)
         slope = MP.mpf(str(limit.evalf(MP.dps))) if limit.is_real else MP.inf
         found = replace(found, finite_slope=condition, precise_slope=slope)
     return found
+
+
+def _convexity(below: Any, above: Any) -> dict[str, Any]:
+    """The conditions that the sign of f'' settles."""
+    left, right = _factored(below.diff(_T, 2)), _factored(above.diff(_T, 2))
+    sign_below, sign_above = _signed(left, _BELOW), _signed(right, _ABOVE)
+    joined, settled = _joins_convexly(below, above), {}
+    if joined and sign_below.is_nonnegative and sign_above.is_nonnegative:
+        settled["convex"] = Condition(True, symbolic=True)
+    if sign_below.is_zero:
+        linear = Condition(False, "it is linear on (0, 1)", True)
+        settled |= {"strictly_convex": linear, "strongly_convex": linear}
+    elif sign_below.is_positive:
+        settled["strictly_convex"] = Condition(True, f"f'' = {left}", True)
+        ends = [_limit(left, 0, "+"), _limit(left, 1, "-"), _limit(right, 1, "+")]
+        if 0 in ends:
+            detail = f"f'' tends to 0 at t = {min(ends.index(0), 1)}"
+            settled["strongly_convex"] = Condition(False, detail, True)
+        elif joined and all(end.is_extended_positive for end in ends):
+            settled["strongly_convex"] = Condition(True, symbolic=True)
+    return settled
 
 
 def _branch(expression: Any, side: Any) -> Any:
@@ -96,10 +110,6 @@ def _factored(expression: Any) -> Any:
     return sp.factor(expression) if small and not expression.has(sp.exp) else expression
 
 
-def _curvature(branch: Any) -> Any:
-    return _factored(branch.diff(_T, 2))
-
-
 def _signed(expression: Any, side: Any) -> Any:
     """An expression with the same sign on that side, in a form where SymPy may see it."""
     return expression if expression.is_positive else _factored(expression.subs(_T, side))
@@ -110,8 +120,8 @@ def _joins_convexly(below: Any, above: Any) -> bool:
     return bool(step.subs(_T, 1).is_zero and step.diff(_T).subs(_T, 1).is_nonnegative)
 
 
-def _limit(above: Any) -> Any:
+def _limit(expression: Any, point: Any, side: str) -> Any:
     try:
-        return sp.limit(above / _T, _T, sp.oo)
+        return sp.limit(expression, _T, point, side)
     except (NotImplementedError, sp.PoleError, RecursionError):
         return sp.nan

@@ -16,3 +16,12 @@ def short(value: Any) -> str:
     import mpmath
 
     return mpmath.nstr(value, 6)
+
+
+def promise(failure: float) -> str:
+    """What a bound on the probability of failure says about success."""
+    if failure >= 1:
+        return "vacuous: it promises nothing"
+    if failure < 1e-4:
+        return f"success >= 1 - {failure:.3g}"
+    return f"success >= {math.floor((1 - failure) * 1e4 + 1e-9) / 1e4:.4f}"

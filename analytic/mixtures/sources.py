@@ -1,0 +1,87 @@
+"""Centres as a user gives them to a command: a file, a named layout or numbers in line."""
+
+import os
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from analytic.arrays import Floats
+from analytic.mixtures.centres import MAX_CENTRES, points
+from analytic.mixtures.layouts import cross, grid, ring
+
+MAX_DIMENSION = 100_000
+_LAYOUTS: dict[str, tuple[Callable[..., Floats], tuple[type, ...], int]] = {
+    # Each with its arguments' types, and the limit on the first of them.
+    "ring": (ring, (int, float), MAX_CENTRES),
+    "grid": (grid, (int, float), int(MAX_CENTRES**0.5)),
+    "cross": (cross, (float,), 10**150),
+}
+_FORMS = "a file, a layout (cross, ring:8, ring:8,2 or grid:5) or numbers such as '0,0; 1,0; 0,1'"
+_NAMED = re.compile(r"(ring|grid|cross)(?:\s*[:(]([^()]*)\)?)?", re.IGNORECASE)
+_NEXT_ROW = re.compile(r"[;\n]|[)\]][\s,]*[(\[]")
+_INLINE = re.compile(r"[-+\d.eE,;()\[\]\s]+")
+
+
+def read_centres(
+    source: str, *, dimension: int | None = None, **reading: Any
+) -> tuple[Floats, tuple[str, ...]]:
+    """The centres (n, m) that the text stands for, and any notes on how a file was read.
+
+    A single row of numbers is that many centres on a line. `dimension` pads the centres with
+    zeros, and `reading` goes to `analytic.files.read_matrix`.
+
+    Example:
+        >>> read_centres("0,0; 4,1", dimension=3)[0].tolist()
+        [[0.0, 0.0, 0.0], [4.0, 1.0, 0.0]]
+    """
+    notes: tuple[str, ...] = ()
+    if source == "-" or os.path.exists(source):
+        from analytic.files import read_matrix
+
+        matrix = read_matrix(source, **reading)
+        centres, notes = points(matrix.values, repr(source)), tuple(matrix.notes)
+    elif named := _NAMED.fullmatch(source.strip()):
+        return _padded(_layout(named[1].lower(), named[2] or "", source), dimension), notes
+    elif _INLINE.fullmatch(source):
+        centres = points(_inline(source), "the list of centres")
+    else:
+        raise ValueError(f"there is no file named {source!r}; give {_FORMS}")
+    return _padded(centres.T if len(centres) == 1 else centres, dimension), notes
+
+
+def _layout(name: str, arguments: str, source: str) -> Floats:
+    layout, kinds, limit = _LAYOUTS[name]
+    words = arguments.replace(",", " ").split()
+    try:
+        values = [kind(word) for kind, word in zip(kinds[: len(words)], words, strict=True)]
+    except ValueError:
+        raise ValueError(f"cannot read the layout {source!r}; give {_FORMS}") from None
+    if kinds[0] is int and not values:
+        raise ValueError(f"the {name} needs a size, as in {name}:5")
+    if values and values[0] > limit:
+        raise ValueError(f"{source!r} is too large; the limit is {MAX_CENTRES} centres")
+    return layout(*values)
+
+
+def _inline(text: str) -> list[list[float]]:
+    rows = [re.findall(r"[^\s,()\[\]]+", row) for row in _NEXT_ROW.split(text)]
+    try:
+        numbers = [[float(word) for word in row] for row in rows if row]
+    except ValueError:
+        raise ValueError(f"cannot read {text!r} as centres; give {_FORMS}") from None
+    if len({len(row) for row in numbers}) > 1:
+        raise ValueError(f"the centres in {text!r} differ in length; give each every coordinate")
+    return numbers
+
+
+def _padded(centres: Floats, dimension: int | None) -> Floats:
+    if dimension is None:
+        return centres
+    if not centres.shape[1] <= dimension <= MAX_DIMENSION:
+        raise ValueError(
+            f"centres with {centres.shape[1]} coordinates cannot be padded to dimension "
+            f"{dimension}; it must be from {centres.shape[1]} to {MAX_DIMENSION:,}"
+        )
+    return np.pad(centres, ((0, 0), (0, dimension - centres.shape[1])))
