@@ -15,6 +15,7 @@ def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 
 
 _NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_PLAIN = re.compile(r"^-?\d+[.,]?\d*(?:[eE][+-]?\d+)?$", re.M | re.A)
 _DATE = re.compile(
     r"\d{4}([-/.]\d\d?[-/.]\d|[-/]\d\d?$|-?[QWM]\d)|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}\b|\d+:\d\d"
 )
@@ -50,6 +51,11 @@ def looks_numeric(text: str) -> bool:
     return is_number(text) or bool(_NEAR_NUMBER.fullmatch(text) and not _DATE.match(text))
 
 
+def count_plain_numbers(cells: Iterable[str]) -> int:
+    """A quick lower bound on how many cells are numbers."""
+    return len(_PLAIN.findall("\n".join(cell for cell in cells if "\n" not in cell)))
+
+
 def is_missing(text: str, na: Iterable[str]) -> bool:
     folded = text.casefold()
     return folded in _MISSING or any(folded == code.casefold() for code in na)
@@ -57,9 +63,12 @@ def is_missing(text: str, na: Iterable[str]) -> bool:
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark that most cells require. 0,5 requires the comma; 1,234 and 12 require neither."""
-    points = sum(
-        is_number(text, ".") - is_number(text, ",") for text in cells if "," in text or "." in text
-    )
+    texts = list(cells)
+    joined = "\n".join(texts)
+    votes = (is_number(t, ".") - is_number(t, ",") for t in texts if "," in t or "." in t)
+    # Where no cell can require the comma, the first that requires the point settles it.
+    is_one_sided = joined.isascii() and "," not in joined and not re.search(r"\.\d{3}\.", joined)
+    points = any(votes) if is_one_sided else sum(votes)
     return None if points == 0 else "." if points > 0 else ","
 
 

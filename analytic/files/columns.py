@@ -1,10 +1,18 @@
 """Telling the columns that can be data from text, row labels and counters."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
-from analytic.files.cells import decimal_mark, is_missing, looks_numeric, name_key, parse_number
+from analytic.files.cells import (
+    count_plain_numbers,
+    decimal_mark,
+    is_missing,
+    looks_numeric,
+    name_key,
+    parse_number,
+)
 from analytic.files.table import Cells, Options, Table, listed
 
 _ROW_LABEL = re.compile(r"row[ ._]?names?|unnamed: 0(\.\d+)?|__index_level_\d+__")
@@ -16,11 +24,7 @@ def candidates(table: Table, weights: int | None, options: Options) -> tuple[lis
     """The columns that can be the data, and notes on the numeric ones that were passed over."""
     if len(table.names) == 1 and weights is None:
         return [0], []
-    numeric = [
-        i
-        for i in range(len(table.names))
-        if i != weights and not _labels_rows(table, i) and _is_numeric(table, i, options)
-    ]
+    numeric = _numeric(table, [i for i in _besides_labels(table) if i != weights], options)
     counters = {i for i in numeric if _counts_rows(table.preview[i])}
     # 1, 2, 3 is a sample too, where nothing else can be.
     found = [i for i in numeric if i not in counters] or [
@@ -44,11 +48,8 @@ def coordinates(table: Table, options: Options) -> tuple[list[int], list[str]]:
     if len(keys) < len(found):
         notes += [f"column {table.label(i)} only identifies the rows" for i in keys]
         found = [i for i in found if i not in keys]
-    others = [
-        table.label(i)
-        for i in sorted({*range(len(table.names))} - {*found})
-        if not _labels_rows(table, i) and not _is_numeric(table, i, options)
-    ]
+    rest = sorted({*_besides_labels(table)} - {*found})
+    others = [*map(table.label, sorted({*rest} - {*_numeric(table, rest, options)}))]
     if others:
         subject = "column {} holds" if len(others) == 1 else "columns {} hold"
         notes.append(f"{subject.format(listed(others))} no numbers")
@@ -64,33 +65,43 @@ def _identifies_rows(table: Table, position: int) -> bool:
     return not np.any(np.abs(cells - np.round(cells)) > 0)
 
 
-def _labels_rows(table: Table, position: int) -> bool:
-    name = name_key(table.names[position])
-    return position in table.index_columns or bool(_ROW_LABEL.fullmatch(name))
+def _besides_labels(table: Table) -> list[int]:
+    return [
+        i
+        for i, name in enumerate(table.names)
+        if i not in table.index_columns and not _ROW_LABEL.fullmatch(name_key(name))
+    ]
 
 
-def _is_numeric(table: Table, position: int, options: Options) -> bool:
-    """Generous, so that typos never hand the choice to another column."""
+def _numeric(table: Table, positions: Sequence[int], options: Options) -> list[int]:
+    """Those of the columns that hold numbers."""
+    verdicts = {i: _is_numeric(table, table.preview[i], options.na) for i in positions}
+    # The values may start below the preview.
+    if empty := [i for i in positions if verdicts[i] is None]:
+        for i, cells in zip(empty, table.load(empty), strict=True):
+            verdicts[i] = _is_numeric(table, cells, options.na)
+            if verdicts[i] is None and options.keep_invalid:  # NaN throughout is a result too.
+                verdicts[i] = bool(table.names[i] or any(table.preview[i]))
+    return [i for i in positions if verdicts[i]]
 
-    def present(cells: Cells) -> Cells:
-        if isinstance(cells, list):
-            return [cell for cell in cells if not is_missing(cell, options.na)]
-        return cells[cells == cells] if table.nan_is_missing else cells
 
-    top = table.preview[position]
-    cells = present(top)
-    if not len(cells):  # The values may start below the preview.
-        cells = present(table.load([position])[0])
-    if not len(cells):  # A generator may emit nothing but NaN in one coordinate.
-        return options.keep_invalid and bool(table.names[position] or any(top))
-    if isinstance(cells, list):
-        return sum(map(looks_numeric, cells[:1000])) >= len(cells[:1000]) / 5
-    return cells.dtype.kind in "iufc"
+def _is_numeric(table: Table, cells: Cells, na: Sequence[str]) -> bool | None:
+    """Generous, so that typos never hand the choice to another column. None if all are missing."""
+    if not isinstance(cells, list):
+        present = cells[cells == cells] if table.nan_is_missing else cells
+        return present.dtype.kind in "iufc" if len(present) else None
+    # The usual case, decided without a look at each cell of a wide table.
+    top = (cell for cell in cells[: min(len(cells), 1000) // 4] if cell not in na)
+    if count_plain_numbers(top) > len(cells) / 5:
+        return True
+    texts = [cell for cell in cells if not is_missing(cell, na)][:1000]
+    return sum(map(looks_numeric, texts)) >= len(texts) / 5 if texts else None
 
 
 def _counts_rows(cells: Cells) -> bool:
     if isinstance(cells, list):
-        if len(cells) > 2 and parse_number(cells[1], ".") not in (0, 1, 2):
+        start = [parse_number(cell, ".") for cell in cells[1:3]]
+        if len(cells) > 3 and start not in ([0, 1], [1, 2], [2, 3]):
             return False
         numbers = [parse_number(cell, ".") for cell in cells]
         # The first cell may belong to a row of units, and the last to a row of totals.

@@ -5,12 +5,14 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
-from analytic.files.cells import is_number
+from analytic.files.cells import is_number, looks_numeric
 from analytic.files.layout import Layout, Row, find_layout
 from analytic.files.records import COMMENT, ONE_COLUMN, SPACES, read_rows, split_line
 from analytic.files.table import PREVIEW_ROWS, Options, quoted
 
 _DELIMITERS = ("\t", ";", "|", ",", SPACES)  # the first wins a tie
+# A wide table shows its layout in fewer rows.
+_ENOUGH_ROWS, _ENOUGH_CHARACTERS = 50, 200_000
 
 
 def choose_delimiter(text: str, options: Options) -> tuple[str, Layout]:
@@ -69,11 +71,21 @@ def _is_one_column(whole: Layout, delimiter: str, options: Options) -> bool:
     )
 
 
-def _layout(text: str, delimiter: str, options: Options) -> Layout | None:
-    head: list[Row] = []
+def _head(text: str, delimiter: str) -> list[Row]:
+    head, size = [], 0
     # A broken quote must not hand the choice to a wrong delimiter. The full read reports it.
     with suppress(ValueError):
-        head.extend(islice(read_rows(text, delimiter), PREVIEW_ROWS))
+        for row in islice(read_rows(text, delimiter), PREVIEW_ROWS):
+            head.append(row)
+            size += len(delimiter.join(row.cells))
+            is_enough = len(head) >= _ENOUGH_ROWS and size > _ENOUGH_CHARACTERS
+            if is_enough and any(map(looks_numeric, row.cells)):
+                break
+    return head
+
+
+def _layout(text: str, delimiter: str, options: Options) -> Layout | None:
+    head = _head(text, delimiter)
     layout = find_layout(head, options)
     if layout is None or layout.header_fits:
         return layout

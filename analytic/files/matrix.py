@@ -162,7 +162,10 @@ def _totals_row(
     if len(rows) < 2:
         return None
     last = int(rows[-1])
-    present = np.where(missing, 0, values)[: last + 1, ~missing[last]]
+    present = values[: last + 1]
+    if missing.any():
+        present = present[:, ~missing[last]]
+        present[missing[: last + 1, ~missing[last]]] = 0
     is_total, remarks = find_totals(table, present, last)
     notes += remarks
     return last if is_total else None
