@@ -1,0 +1,113 @@
+"""All that is needed to build a run's networks."""
+
+import copy
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from empirical.training.networks.images import Mixer, conv_generator
+from empirical.training.networks.mlp import Mlp
+from empirical.training.networks.parametric import Activation, Affine, Linear, Mixture
+from empirical.training.randomness import seeded, stream
+from empirical.training.settings import MODULE, Settings
+from empirical.training.units import Units
+
+State = dict[str, Tensor]
+
+
+def section(state: Mapping[str, Tensor], name: str) -> State:
+    """The entries whose keys start with "name/", without that prefix."""
+    prefix = name + "/"
+    return {key.removeprefix(prefix): state[key] for key in state if key.startswith(prefix)}
+
+
+def prefixed(name: str, state: Mapping[str, Tensor]) -> State:
+    return {f"{name}/{key}": value for key, value in state.items()}
+
+
+def tensors_of(net: nn.Module) -> State:
+    return dict(net.named_parameters()) | dict(net.named_buffers())
+
+
+@dataclass(frozen=True, eq=False)
+class Blueprint:
+    settings: Settings
+    shape: tuple[int, ...]  # of one sample
+    units: Units
+    phase: int
+    # What no file can hold: the user's generator and critic, and an h that is not text.
+    supplied: Mapping[str, Any]
+
+    @property
+    def signs(self) -> tuple[int, ...]:
+        """A seed trains one member for each: the two signs of θ2, or else just one."""
+        return (1, -1) if self.settings.generator == "affine" else (1,)
+
+    def build(self, role: str, seed: int) -> nn.Module:
+        """The untrained "generator" or "critic" of a seed, in working units."""
+        with seeded(stream(seed, role)):
+            if getattr(self.settings, role) == MODULE:
+                return _own_copy(self.supplied[role], role)
+            return (self._generator() if role == "generator" else self._critic()).float()
+
+    def restore(self, role: str, seed: int, state: State) -> nn.Module:
+        """That network with the stored weights."""
+        net, stored = self.build(role, seed), section(state, role)
+        tensors = tensors_of(net)
+        if _shapes(tensors) != _shapes(stored):
+            raise ValueError(f"the stored weights do not fit this {role}; pass the one trained")
+        for name, tensor in tensors.items():
+            tensor.data.copy_(stored[name])
+        return net
+
+    @cached_property
+    def _activation(self) -> tuple[Activation, float, float]:
+        h = Activation(self.supplied.get("h", self.settings.h))
+        return h, *h.moments()
+
+    def _generator(self) -> nn.Module:
+        settings, size = self.settings, math.prod(self.shape)
+        match settings.generator:
+            case "affine":
+                return Affine(*self._activation)
+            case "linear":
+                return Linear(settings.latent_dim, size)
+            case "mixture":
+                sigma = settings.sigma and settings.sigma / self.units.length
+                return Mixture(self._centres(size), sigma)
+            case "conv":
+                return conv_generator(settings.latent_dim, settings.widths or (), self.shape)
+        return Mlp(settings.latent_dim, *settings.widths or (), size)
+
+    def _centres(self, size: int) -> Tensor:
+        if isinstance(self.settings.centres, int):
+            return 0.5 * torch.randn(self.settings.centres, size)
+        centres = np.array(self.settings.centres)
+        if centres.shape[1] != size:
+            raise ValueError(f"centres has {centres.shape[1]} columns, and the data {size}")
+        return torch.from_numpy((centres - self.units.centre) / self.units.scale)
+
+    def _critic(self) -> nn.Module:
+        widths = self.settings.critic_widths or ()
+        if self.settings.critic == "mixer":
+            return Mixer(widths, self.shape)
+        return Mlp(math.prod(self.shape), *widths, 1)
+
+
+def _shapes(state: State) -> dict[str, torch.Size]:
+    return {name: tensor.shape for name, tensor in state.items()}
+
+
+def _own_copy(source: nn.Module | Callable[[], nn.Module], role: str) -> nn.Module:
+    net = source if isinstance(source, nn.Module) else source()
+    if not isinstance(net, nn.Module):
+        raise TypeError(f"the {role} function must return a module, not {type(net).__name__}")
+    if not any(parameter.requires_grad for parameter in net.parameters()):
+        raise ValueError(f"your {role} has no parameters to train")
+    return copy.deepcopy(net).to("cpu", torch.float32).train()

@@ -1,0 +1,123 @@
+"""Fill in the options that the caller left out, and refuse those that would have no effect."""
+
+import math
+from typing import Any
+
+from analytic.formulas.divergences import DIVERGENCES
+from analytic.formulas.syntax import suggestion
+from empirical.training.settings import MODULE, OPTIONS, Settings, checked
+
+GENERATOR_OPTIONS = ("generator", "h", "latent_dim", "widths", "centres", "sigma")
+CRITIC_OPTIONS = ("critic", "critic_widths")
+# Generators with a few parameters, each of which moves the samples directly.
+PARAMETRIC = ("affine", "linear", "mixture")
+_RECORDS = 50
+
+Options = dict[str, Any]
+
+
+def resolve(options: Options, shape: tuple[int, ...], earlier: Settings | None) -> Settings:
+    """The settings for samples of this shape. A later phase keeps the `earlier` networks."""
+    for name in options.keys() - OPTIONS:
+        raise TypeError(f"train has no option {name!r}.{suggestion(name, OPTIONS)}")
+    if isinstance(f := options["objective"], str) and f in DIVERGENCES:
+        if options.get("f") not in (None, f):
+            raise ValueError(f"objective={f!r} and f={options['f']!r} disagree; give one of them")
+        options = options | {"objective": "f-gan", "f": f}
+    given = {name: checked(name, value) for name, value in options.items() if value is not None}
+    known = (_inherited(earlier, given) if earlier else {}) | given
+
+    chosen = _generator(known, shape) | _objective(known, shape)
+    if "critic_steps" in chosen:
+        chosen |= _critic(known, chosen["generator"])
+    chosen |= _optimiser(chosen)
+    for name in given.keys() - chosen.keys() - {"record_every"}:
+        raise ValueError(
+            f"{name} has no effect with objective={chosen['objective']!r} and the "
+            f"{chosen['generator']} generator; leave it out"
+        )
+    chosen |= {name: known[name] for name in chosen.keys() & known.keys()}
+    every = given.get("record_every", max(math.ceil(chosen["steps"] / _RECORDS), 10))
+    return Settings(**(dict.fromkeys(OPTIONS) | chosen | {"record_every": every}))
+
+
+def _inherited(earlier: Settings, given: Options) -> Options:
+    for name in given.keys() & GENERATOR_OPTIONS:
+        if given[name] != getattr(earlier, name):
+            raise ValueError(
+                f"{name}={given[name]!r} differs from the start's {getattr(earlier, name)!r}; "
+                "a later phase keeps the generator, so leave it out"
+            )
+    same_critic = given.get("critic", earlier.critic) == earlier.critic
+    names = GENERATOR_OPTIONS + CRITIC_OPTIONS * same_critic
+    return {name: value for name in names if (value := getattr(earlier, name)) is not None}
+
+
+def _generator(known: Options, shape: tuple[int, ...]) -> Options:
+    implied = "affine" if "h" in known else "mixture" if "centres" in known else "mlp"
+    kind, size = known.get("generator", implied), math.prod(shape)
+    chosen: Options = {"generator": kind}
+    match kind:
+        case "affine":
+            if size != 1:
+                raise ValueError(f"h is for 1-D data, not {size} columns; pick one column")
+            chosen |= {"h": "identity", "latent_dim": 1}
+        case "linear":
+            chosen |= {"latent_dim": size}
+        case "mixture":
+            if "centres" not in known:
+                raise ValueError("a mixture needs centres: how many, or where they start")
+            chosen |= {"centres": None, "sigma": None, "latent_dim": size + 1}
+        case "mlp":
+            width = 64 if size <= 16 else 256
+            chosen |= {"widths": (width,) * 3, "latent_dim": min(size + 3, 64)}
+        case "conv":
+            chosen |= {"widths": (64, 32, 16), "latent_dim": 64}
+        case _:
+            if "latent_dim" not in known:
+                raise ValueError("your generator needs latent_dim, the length of its noise vector")
+            chosen |= {"latent_dim": None}
+    needed = chosen["latent_dim"]
+    if kind in ("affine", "mixture") and known.get("latent_dim", needed) != needed:
+        raise ValueError(f"the {kind} generator's latent_dim is {needed}; leave it out")
+    return chosen
+
+
+def _objective(known: Options, shape: tuple[int, ...]) -> Options:
+    objective, size = known["objective"], math.prod(shape)
+    chosen: Options = {"objective": objective}
+    if objective in ("sliced", "direct"):
+        if objective == "direct" and size != 1:
+            raise ValueError(f"the direct loss is for 1-D data, not {size} columns; use 'sliced'")
+        return chosen | {"q": 2, "projections": 1 if size == 1 else 32, "batch_size": 512}
+    chosen |= {"critic_steps": 5, "batch_size": 64}
+    if objective == "wgan-gp":
+        # A heavy two-sided penalty stops the critic's slope from changing sign.
+        weight = 0.1 if known.get("penalty") == "two-sided" else 10.0
+        return chosen | {"penalty": "one-sided", "penalty_weight": weight}
+    if objective == "wgan-clip":
+        return chosen | {"clip": 0.1}
+    chosen |= {"f": "js", "loss": "non-saturating"}
+    return chosen | ({"lipschitz": 5.0} if objective == "hybrid" else {})
+
+
+def _critic(known: Options, generator: str) -> Options:
+    kind = known.get("critic", "mixer" if generator == "conv" else "mlp")
+    if kind == MODULE:
+        return {"critic": kind}
+    if kind == "mixer":
+        return {"critic": kind, "critic_widths": (64, 64)}
+    widths = (32, 32) if generator == "affine" else (64, 64, 64)
+    return {"critic": kind, "critic_widths": known.get("widths", widths)}
+
+
+def _optimiser(chosen: Options) -> Options:
+    parametric = chosen["generator"] in PARAMETRIC
+    options = {
+        "steps": 1000 if parametric else 2000,
+        "generator_rate": 1e-2 if parametric else 5e-4,
+        "betas": (0.5, 0.999),
+        "weight_decay": 0.0 if parametric else 1e-4,
+        "decay": 1.0 if parametric else 0.5,
+    }
+    return options | ({"critic_rate": 1e-2 if parametric else 2e-3} if "critic" in chosen else {})

@@ -1,0 +1,1 @@
+"""The built-in generators and critics, and their faces in the data's units."""

@@ -1,0 +1,75 @@
+"""The f-GAN losses of any f-divergence, tabulated from its formula.
+
+The critic's score v stands for log(P/Q). With t = exp(v), it maximises
+E_P[f'(t)] − E_Q[t·f'(t) − f(t)], whose largest value is the divergence. In v those two terms
+have the slopes t·f''(t) and t²·f''(t), which are all that training needs. Their logarithms are
+nearly straight lines, so a table of them is accurate and extends to any score without overflow.
+"""
+
+import torch
+from torch import Tensor
+
+from analytic.formulas.divergences import parse_divergence
+from empirical.training.backend import evaluate
+
+REAL, FAKE = 0, 1
+_REACH, _CELLS = 16.0, 2047  # an odd count keeps t = 1, where f may have a kink, off the grid
+_WIDTH = 2 * _REACH / _CELLS
+# A steeper slope would swamp Adam's averages for thousands of steps.
+_LEAST_LOG, _MOST_LOG = -60.0, 10.0
+
+
+class Variational:
+    """Each method takes scores and `side`: REAL for the first term and FAKE for the second."""
+
+    def __init__(self, f: str, device: torch.device) -> None:
+        terms, slopes = _tabulate(f)
+        self._terms = _segments(terms, device)
+        self._log_slopes = _segments(slopes.log().clamp(min=_LEAST_LOG), device)
+
+    def term(self, scores: Tensor, side: int) -> Tensor:
+        return _look_up(self._terms[side], scores)
+
+    def slope(self, scores: Tensor, side: int) -> Tensor:
+        return _look_up(self._log_slopes[side], scores).clamp_(_LEAST_LOG, _MOST_LOG).exp_()
+
+
+def _tabulate(f: str) -> tuple[Tensor, Tensor]:
+    formula = parse_divergence(f)[1]
+    v = torch.linspace(-_REACH, _REACH, _CELLS + 1, dtype=torch.float64)
+    with torch.enable_grad():
+        t = v.exp().requires_grad_()
+        # The zero term keeps both derivatives defined where f is piecewise linear.
+        value = evaluate(formula, t) + 0 * t**3
+        (first,) = torch.autograd.grad(value.sum(), t, create_graph=True)
+        (second,) = torch.autograd.grad(first.sum(), t)
+    t, value, first = t.detach(), value.detach(), first.detach()
+    terms = torch.stack([first, t * first - value])
+    slopes = torch.stack([t * second, t * t * second])
+
+    smooth = _WIDTH * (slopes[REAL, 1:] + slopes[REAL, :-1]) / 2
+    jumps, noise = first.diff() - smooth, 1e-9 * first[1:].abs().clamp(min=1)
+    convex = terms.isfinite().all() and (first.diff() >= -noise).all() and first[-1] > first[0]
+    if not convex or not abs(float(evaluate(formula, t.new_ones(1)))) < 1e-9:
+        raise ValueError(f"f = {f} must be convex and not linear for t > 0, and 0 at t = 1")
+    # At a kink f' jumps, and a critic would get no gradient. A logistic step in its place still
+    # gives a lower bound on the divergence. For total variation it is the usual tanh(v)/2.
+    kinks = jumps > torch.maximum(smooth, noise)
+    for jump, at in zip(jumps[kinks], v[:-1][kinks] + _WIDTH / 2, strict=True):
+        sizes = torch.stack([jump, jump * at.exp()]).unsqueeze(1)
+        rising, falling = torch.sigmoid(2 * (v - at)), torch.sigmoid(2 * (at - v))
+        terms += sizes * (rising - (v > at).double())
+        slopes += sizes * 2 * rising * falling
+    return terms, slopes.clamp(min=0)
+
+
+def _segments(values: Tensor, device: torch.device) -> list[tuple[Tensor, Tensor]]:
+    """For each side, every cell's value at its left end and its rise."""
+    return [(row[:-1].float().to(device), row.diff().float().to(device)) for row in values]
+
+
+def _look_up(segments: tuple[Tensor, Tensor], scores: Tensor) -> Tensor:
+    """Linear interpolation. The end cells continue in straight lines."""
+    position = (scores + _REACH).div_(_WIDTH)
+    cell = position.nan_to_num().clamp_(0, _CELLS - 1).long()
+    return position.sub_(cell).mul_(segments[1].take(cell)).add_(segments[0].take(cell))

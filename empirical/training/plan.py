@@ -1,0 +1,115 @@
+"""Turn the arguments of `train` into a checked plan."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from analytic.laws.family import resolve_family
+from empirical.training.blueprint import Blueprint, section, tensors_of
+from empirical.training.checkpoint import load_runs
+from empirical.training.defaults import resolve
+from empirical.training.engine import check_modules
+from empirical.training.networks.parametric import Activation
+from empirical.training.runs import Run
+from empirical.training.settings import MODULE, checked_seeds
+from empirical.training.supplied import checked_supplied
+from empirical.training.units import checked_data, choose_units
+
+_ROLES = ("generator", "critic")
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    data: Tensor  # in working units
+    blueprint: Blueprint
+    seeds: tuple[int, ...]
+    starts: dict[int, Run]
+    carried: tuple[str, ...]  # the networks that continue from `starts`
+
+    def network(self, role: str, seed: int) -> nn.Module:
+        """A network as it is before the first step."""
+        if role in self.carried:
+            return self.blueprint.restore(role, seed, self.starts[seed].state)
+        return self.blueprint.build(role, seed)
+
+    def origin(self) -> dict[str, str]:
+        """Digests of the inputs that the settings do not describe."""
+        units, supplied = self.blueprint.units, self.blueprint.supplied
+        earlier = [
+            tensor
+            for seed in self.seeds
+            for role in self.carried
+            for _, tensor in sorted(section(self.starts[seed].state, role).items())
+        ]
+        origin = {
+            "data": _digest([self.data, torch.tensor(units.centre), torch.tensor(units.scale)]),
+            "start": _digest(earlier),
+        }
+        for role in supplied.keys() & _ROLES:
+            net = self.network(role, self.seeds[0])
+            layers = [type(module).__name__ for module in net.modules()]
+            key = f"{role}'s layers or first weights (pass a function that builds it, to seed them)"
+            origin[key] = _digest(tensors_of(net).values(), str(layers))
+        if "h" in supplied:
+            origin["values of h"] = _digest([Activation(supplied["h"])(torch.linspace(-4, 4, 99))])
+        return origin
+
+
+def make_plan(
+    data: Any, options: dict[str, Any], seeds: Any, start: Any, keep_critic: bool, units: Any
+) -> Plan:
+    supplied, plain = checked_supplied(options)
+    matrix, shape = checked_data(data, "data")
+    starts = _starts(start, options)
+    seeds = checked_seeds((starts or (0,)) if seeds is None else seeds)
+    if not starts:
+        settings, carried = resolve(plain, shape, None), list[str]()
+        chosen = choose_units(units, matrix, shape, settings.generator)
+        blueprint = Blueprint(settings, shape, chosen, 1, supplied)
+    else:
+        earlier = next(iter(starts.values())).blueprint
+        if missing := set(seeds) - starts.keys():
+            raise ValueError(f"start has no run for seed {min(missing)}; leave seeds out")
+        if shape != earlier.shape:
+            raise ValueError(f"the samples have shape {shape}, and the start's {earlier.shape}")
+        if not (isinstance(units, str) and units == "auto"):
+            raise ValueError("a later phase keeps the start's units; give units to the first")
+        settings, carried = resolve(plain, shape, earlier.settings), ["generator"]
+        critics = {(each.critic, each.critic_widths) for each in (settings, earlier.settings)}
+        if keep_critic and settings.critic and len(critics) == 1:
+            carried.append("critic")
+        supplied = {**earlier.supplied, **supplied}
+        if settings.critic != MODULE:
+            supplied.pop("critic", None)
+        elif "critic" not in supplied:
+            raise ValueError("the start had your own critic; pass it again as critic=")
+        blueprint = Blueprint(settings, shape, earlier.units, earlier.phase + 1, supplied)
+    if settings.h and settings.q:
+        resolve_family(supplied.get("h", settings.h), "normal").require_moment(settings.q)
+    check_modules(blueprint, seeds[0])
+    return Plan(blueprint.units.working(matrix), blueprint, seeds, starts, tuple(carried))
+
+
+def _starts(start: Any, options: dict[str, Any]) -> dict[int, Run]:
+    if start is None:
+        return {}
+    if isinstance(start, str | os.PathLike):
+        start = load_runs(start, **{name: options.get(name) for name in (*_ROLES, "h")})
+    runs = list(start) if isinstance(start, Iterable) else [start]
+    if not runs or not all(isinstance(run, Run) for run in runs):
+        raise TypeError("start must be what train returned, some of its runs, or a checkpoint")
+    if any(run.blueprint is not runs[0].blueprint for run in runs):
+        raise ValueError("the runs in start must come from one call of train")
+    return {run.seed: run for run in runs}
+
+
+def _digest(tensors: Iterable[Tensor], text: str = "") -> str:
+    digest = sha256(text.encode())
+    for tensor in tensors:
+        digest.update(tensor.detach().contiguous().numpy().data)
+    return digest.hexdigest()

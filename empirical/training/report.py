@@ -1,0 +1,58 @@
+"""Runs as text."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from analytic.text import line, printable, table
+from empirical.training.settings import Settings
+
+if TYPE_CHECKING:
+    from empirical.training.runs import Run
+
+
+def describe_runs(runs: Sequence["Run"]) -> str:
+    first, settings = runs[0], runs[0].settings
+    unfinished = "" if first.step == settings.steps else f" of {settings.steps}"
+    lines = [
+        line("objective", describe_objective(settings)),
+        line("generator", describe_generator(settings)),
+        line("steps", f"{first.step}{unfinished}"),
+    ]
+    if failed := sum(run.diverged for run in runs):
+        lines.append(line("diverged", f"{failed} of {len(runs)} seeds; try lower rates"))
+    return "\n".join([*lines, "", table([_row(run, failed > 0) for run in runs])])
+
+
+def describe_objective(settings: Settings) -> str:
+    details = [
+        settings.penalty and f"{settings.penalty} penalty of weight {settings.penalty_weight:g}",
+        settings.clip and f"weights clipped at {settings.clip:g}",
+        settings.f and f"f = {printable(settings.f)}, {settings.loss}",
+        settings.lipschitz and "scale " + " to ".join(f"{s:g}" for s in settings.lipschitz),
+        settings.q and f"q = {settings.q}",
+    ]
+    return ", ".join([settings.objective, *(str(detail) for detail in details if detail)])
+
+
+def describe_generator(settings: Settings) -> str:
+    if settings.h:
+        return f"theta1 + theta2*h(Z), h = {printable(settings.h)}"
+    widths = f", widths {'-'.join(map(str, settings.widths))}" if settings.widths else ""
+    return f"{settings.generator}{widths}, latent_dim {settings.latent_dim}"
+
+
+def distance_name(run: "Run") -> str:
+    return f"{'' if len(run.blueprint.units.scale) == 1 else 'sliced '}W{run.settings.q or 1}"
+
+
+def _row(run: "Run", with_status: bool) -> dict[str, str]:
+    values = {name: run.history[name][-1] for name in ("theta1", "theta2") if run.settings.h}
+    row = {name: f"{value:.6g}" for name, value in values.items()}
+    row[distance_name(run)] = f"{run.distance:.4g}"
+    if run.settings.critic:
+        row["critic's estimate"] = f"{run.history['divergence'][-1]:.4g}"
+    if run.diverged:
+        row = dict.fromkeys(row, "-")
+    if with_status:
+        row["status"] = f"diverged by step {run.diverged_at}" if run.diverged else "ok"
+    return {"seed": str(run.seed), **row}

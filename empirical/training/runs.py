@@ -1,0 +1,149 @@
+"""The results of training."""
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+
+from analytic.arrays import Numbers, Seed, chunks
+from analytic.inputs import whole_number
+from analytic.storage import JsonFormat
+from empirical.training.blueprint import Blueprint, State, section
+from empirical.training.networks.exported import Critic, Generator
+from empirical.training.networks.parametric import Parametric
+from empirical.training.objectives.adversarial import lipschitz_scale
+from empirical.training.report import describe_runs
+from empirical.training.settings import MODULE, Settings
+from empirical.training.spectral import normalise_exactly
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_REPORT = JsonFormat("wgan-theory/training", 1, "training report")
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One seed's result. Its networks are on the CPU, in evaluation mode and the data's units."""
+
+    seed: int
+    step: int
+    diverged_at: int | None  # then the networks are those of the record before
+    blueprint: Blueprint = field(repr=False)
+    state: State = field(repr=False)
+
+    @property
+    def settings(self) -> Settings:
+        return self.blueprint.settings
+
+    @property
+    def diverged(self) -> bool:
+        return self.diverged_at is not None
+
+    @cached_property
+    def generator(self) -> Generator:
+        plan = self.blueprint
+        net = plan.restore("generator", self.seed, self.state)
+        return Generator(net, plan.units, plan.shape, self.settings.latent_dim)
+
+    @cached_property
+    def critic(self) -> Critic | None:
+        """A Wasserstein potential, or for f-GANs an estimate of log(data/generator) density."""
+        plan, settings = self.blueprint, self.settings
+        if settings.critic is None:
+            return None
+        if settings.critic == MODULE and "critic" not in plan.supplied:
+            raise ValueError("this run had your own critic; pass it to load_runs as critic=")
+        net = plan.restore("critic", self.seed, self.state)
+        if settings.lipschitz:
+            normalise_exactly(net)
+        gain = lipschitz_scale(settings, self.step) if settings.f else plan.units.length
+        return Critic(net, plan.units, plan.shape, gain, flat=settings.critic == "mlp")
+
+    @cached_property
+    def history(self) -> Mapping[str, Numbers]:
+        """Arrays with an entry for each recorded "step". They are NaN once a run has diverged."""
+        steps = [step for step in self.settings.recorded_steps if step <= self.step]
+        series = sorted(section(self.state, "history").items())
+        return _frozen({"step": steps} | {name: rows[: len(steps)] for name, rows in series})
+
+    @cached_property
+    def parameters(self) -> Mapping[str, Numbers]:
+        """theta1 and theta2 with h; mean and theta if linear; centres and sigma of a mixture."""
+        net = self.generator.net
+        return _frozen(net.describe(self.blueprint.units) if isinstance(net, Parametric) else {})
+
+    @property
+    def theta1(self) -> float | None:
+        return float(self.parameters["theta1"]) if self.settings.h else None
+
+    @property
+    def theta2(self) -> float | None:
+        return float(self.parameters["theta2"]) if self.settings.h else None
+
+    @property
+    def distance(self) -> float:
+        """The last measured (sliced) Wasserstein distance to the data, or NaN after diverging."""
+        return float(self.history["distance"][-1])
+
+    def sample(self, n: int, rng: Seed = None) -> Numbers:
+        """n samples from the generator."""
+        shape = whole_number(n, "n", 1), self.settings.latent_dim
+        noise = torch.from_numpy(np.random.default_rng(rng).standard_normal(shape))
+        noise = noise.to(self.generator.centre.device)
+        with torch.no_grad():
+            size = max(2**20 // math.prod(self.blueprint.shape), 1)
+            parts = [self.generator(noise[part]) for part in chunks(n, min(size, 2**14))]
+        return torch.cat(parts).numpy(force=True)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "seed": self.seed,
+            "step": self.step,
+            "diverged": self.diverged,
+            "diverged_at": self.diverged_at,
+            "distance": _plain(np.array(self.distance)),
+            **{name: _plain(values) for name, values in self.parameters.items()},
+            "history": {name: _plain(values) for name, values in self.history.items()},
+        }
+
+    def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
+        return Runs([self]).plot(path)
+
+    def __str__(self) -> str:
+        return describe_runs([self])
+
+
+class Runs(tuple[Run, ...]):
+    """One run for each seed, in the order given."""
+
+    def to_dict(self) -> dict[str, Any]:
+        runs = [run.to_dict() for run in self]
+        return _REPORT.stamped({"settings": asdict(self[0].settings), "runs": runs})
+
+    def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
+        """Draw every series of the histories, with a line for each seed."""
+        from empirical.training.plot import plot_histories
+
+        return plot_histories(self, path)
+
+    def __str__(self) -> str:
+        return describe_runs(self)
+
+
+def _frozen(entries: Mapping[str, Any]) -> Mapping[str, Numbers]:
+    arrays = {name: np.asarray(values).copy() for name, values in entries.items()}
+    for array in arrays.values():
+        array.flags.writeable = False
+    return MappingProxyType(arrays)
+
+
+def _plain(values: Numbers) -> Any:
+    """Lists for strict JSON, with None for what is not finite."""
+    return np.where(np.isfinite(values), values.astype(object), np.array(None)).tolist()
