@@ -4,7 +4,8 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from analytic.inputs import LARGEST_VALUE, checked_order, real_array, whole_number
+from analytic.inputs import LARGEST_VALUE, checked_order, whole_number
+from analytic.sliced.objective import checked_sigma
 from analytic.text import line
 
 # The series of log(k²/r) in odd powers of 1/r, which is exact to rounding from this rank on.
@@ -54,6 +55,8 @@ def stand_in_optimum(d: int, rank: int, sigma: float, q: int = 2) -> StandInOpti
     sigma, q = checked_sigma(sigma), checked_order(q)
     if rank > d:
         raise ValueError(f"rank must be from 1 to the dimension d = {d}, not {rank}")
+    if sigma > LARGEST_VALUE:
+        raise ValueError(f"sigma is beyond the limit of {LARGEST_VALUE:g}; rescale the data")
     if q == 1:
         median, unit_cost = _absolute_optimum(rank)
         cost = sigma * unit_cost
@@ -63,17 +66,6 @@ def stand_in_optimum(d: int, rank: int, sigma: float, q: int = 2) -> StandInOpti
     scale = sigma * math.sqrt(d / rank * math.exp(log_share))
     objective = 0.0 - sigma**2 * math.exp(log_share)
     return StandInOptimum(d, rank, sigma, q, scale, distance, distance**2, objective)
-
-
-def checked_sigma(sigma: Any) -> float:
-    array = real_array(sigma, "sigma")
-    if array.size != 1 or not 0 <= array.item() <= LARGEST_VALUE:
-        found = array.item() if array.size == 1 else f"an array of shape {array.shape}"
-        raise ValueError(
-            f"sigma is a standard deviation: pass one number from 0 to {LARGEST_VALUE:g}, "
-            f"not {found}"
-        )
-    return float(array.item())
 
 
 def _log_explained_share(rank: int) -> float:
