@@ -1,7 +1,10 @@
 """Array types, and the chunking that keeps long computations in the cache."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import Any, TypeVar, Union
 
 import numpy as np
@@ -14,6 +17,7 @@ Seed = Union[int, "np.random.Generator", None]
 
 EPS = float(np.finfo(np.float64).eps)
 CHUNK = 2**16
+THREADS = min(os.cpu_count() or 1, 4)
 _BLAS_ROW = 8192
 
 Item = TypeVar("Item")
@@ -40,5 +44,18 @@ def map_on_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> lis
         return [work(item) for item in items]
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(min(len(items), os.cpu_count() or 1, 4)) as pool:
+    with ThreadPoolExecutor(min(len(items), THREADS)) as pool:
         return list(pool.map(work, items))
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """For products on our own threads, and for small ones, which BLAS's threads only slow."""
+    return _blas_libraries("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas")
+
+
+@cache
+def _blas_libraries(with_scipy: bool) -> Any:
+    """Finding them takes milliseconds. SciPy loads one of its own."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

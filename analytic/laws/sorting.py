@@ -1,27 +1,24 @@
 """From a checked vector to its law, within one float64 copy of its values and weights."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from analytic.arrays import Floats, Numbers, chunks, map_on_threads
-from analytic.inputs import LARGEST_VALUE, refuse_values
+from analytic.arrays import CHUNK, Floats, Numbers, chunks, map_on_threads
+from analytic.inputs import LARGEST_VALUE, refuse_values, require_finite
 from analytic.laws.sample import Sample, weight_steps
 
 _THREADED_FROM = 2**20
 
 
-def sort_sample(data: Numbers, weights: Numbers | None) -> Sample:
+def sort_sample(data: Numbers, weights: Numbers | None, name: str = "data") -> Sample:
     """Sort a checked vector into a new array."""
     base = integer_base(data)
     if weights is None:
-        values, masses = _as_floats(data, base), None
-        _sort(values)
+        values, masses = sorted_floats(data, name, base), None
     else:
+        require_finite(data, name)
         values, masses = _sort_with_weights(data, weights, base)
-    if not (values[0] >= -LARGEST_VALUE and values[-1] <= LARGEST_VALUE):
-        refuse_values(data)
     steps, upper_half = None, 0
     if masses is not None:
         held = masses > 0
@@ -35,6 +32,15 @@ def sort_sample(data: Numbers, weights: Numbers | None) -> Sample:
     if unit != 1:
         values /= unit
     return Sample(values, steps, upper_half, base + origin, unit, format_precision(data))
+
+
+def sorted_floats(data: Numbers, name: str, base: int = 0) -> Floats:
+    """The values of a vector, less `base`, in order. They must be finite."""
+    values = _as_floats(data, base)
+    _sort(values)
+    if not (values[0] >= -LARGEST_VALUE and values[-1] <= LARGEST_VALUE):
+        refuse_values(data, name)
+    return values
 
 
 def format_precision(data: Numbers) -> float:
@@ -55,7 +61,7 @@ def _as_floats(data: Numbers, base: int) -> Floats:
     return data.astype(np.float64)
 
 
-def _sort(values: Floats) -> None:
+def _sort(values: Numbers) -> None:
     if len(values) < _THREADED_FROM:
         values.sort()
         return
@@ -63,7 +69,7 @@ def _sort(values: Floats) -> None:
         return
     # Halves sort in parallel, but finding them is slow when the median is heavily tied.
     glimpse, middle = np.sort(values[:: len(values) // 1000]), len(values) // 2
-    if (np.diff(glimpse[450:550]) == 0).mean() > 0.1:
+    if (glimpse[451:550] == glimpse[450:549]).mean() > 0.1:
         values.sort()
     else:
         values.partition(middle)
@@ -72,15 +78,39 @@ def _sort(values: Floats) -> None:
 
 def _sort_with_weights(data: Numbers, weights: Numbers, base: int) -> tuple[Floats, Floats]:
     """Sorted values, and their weights followed by one spare zero."""
-    order: Any = data.argsort()
-    order.resize(len(data) + 1, refcheck=False)
-    values, largest = np.empty(len(data)), float(weights.max())
-    # The weights overwrite the permutation as it is used up, which saves an array.
-    masses = order.view(np.float64)
-    for part in chunks(len(data)):
-        values[part] = _as_floats(data[order[part]], base)
-        masses[part] = np.divide(weights[order[part]], largest, dtype=np.float64)
+    n, largest = len(data), float(weights.max())
+    index_bits = (1 << n.bit_length()) - 1
+    keys = _sorted_keys(data, base, index_bits)
+    # The weights overwrite the keys as they are used up, which saves an array.
+    values, masses, start = np.empty(n), keys.view(np.float64), 0
+    while start < n:
+        # A stretch ends between two keys that differ in more than their index.
+        last = min(start + CHUNK, n) - 1
+        stop = last + int(keys[last:n].searchsorted(keys[last] | index_bits, side="right"))
+        stretch, held = values[start:stop], masses[start:stop]
+        for part in chunks(stop - start):
+            order = keys[start:stop][part] & index_bits
+            stretch[part] = _as_floats(data[order], base)
+            np.divide(weights[order], largest, out=held[part], dtype=np.float64)
+        if (stretch[1:] < stretch[:-1]).any():
+            order = stretch.argsort(kind="stable")
+            stretch[:], held[:] = stretch[order], held[order]
+        start = stop
     return values, masses
+
+
+def _sorted_keys(data: Numbers, base: int, index_bits: int) -> Numbers:
+    """Each value's leading bits and then its index, since a sort is far quicker than argsort."""
+    keys = np.zeros(len(data) + 1, dtype=np.int64)
+    # Measured from a typical value, an offset takes up none of those bits.
+    glimpse = np.sort(_as_floats(data[:: len(data) // 15 + 1], base))
+    for part in chunks(len(data)):
+        bits = (_as_floats(data[part], base) - glimpse[len(glimpse) // 2]).view(np.int64)
+        # As integers, negative floats run backwards.
+        bits ^= (bits >> 63) & np.iinfo(np.int64).max
+        keys[part] = bits & ~index_bits | np.arange(part.start, part.stop)
+    _sort(keys[:-1])
+    return keys
 
 
 def _exact_origin_and_unit(smallest: float, largest: float) -> tuple[float, float]:

@@ -57,7 +57,7 @@ def tabulate(function: Callable[[Floats], Floats]) -> Tabulation:
     try:
         with np.errstate(all="ignore"):
             centre, scale = _centre_and_scale(function)
-            order, depths = tail_reach(function, centre, scale)
+            order, depths = tail_reach(function, centre, scale, (2, 1))
             if order:
                 levels, cells = _refine(function, *_first_cells(depths), centre, scale)
                 order = min(order, _order_at_poles(levels, cells, centre))

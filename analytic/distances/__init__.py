@@ -1,0 +1,1 @@
+"""Wasserstein distances: on the line, and sliced."""

@@ -1,0 +1,1 @@
+"""Linear generators ΘZ under the sliced distance."""
