@@ -58,7 +58,7 @@ def nearest_neighbours(
         nearest = search.nearest(queries.points, targets.points, min(wanted, len(targets.points)))
     if len(targets.points) < available:
         nearest = _with_repeats(nearest, targets, wanted)
-    squares, indices = (array[queries.point_of_row] for array in nearest)
+    squares, indices = nearest.squares[queries.point_of_row], nearest.indices[queries.point_of_row]
     if skip_self:
         others = indices != np.arange(len(indices))[:, None]
         others[others.all(axis=1), -1] = False

@@ -1,0 +1,57 @@
+"""Samples from a generator of any framework."""
+
+from typing import Any
+
+import numpy as np
+
+from analytic.arrays import Numbers, Seed
+from analytic.inputs import whole_number
+from analytic.progress import progress_bar
+from empirical.models.calling import Caller, borrowed
+
+_WIDEST_NOISE = 2**22
+
+
+def draw(
+    generator: Any,
+    n: int,
+    *,
+    latent_dim: int | None = None,
+    rng: Seed = None,
+    progress: bool = False,
+) -> Numbers:
+    """n samples, each flattened to a row, from a model of standard normal noise (n, latent_dim).
+
+    The generator is a torch module, an exported program, a file that `load_model` opens, or a
+    function of arrays or tensors. A module runs in eval mode, and is left as it was found.
+    """
+    n = whole_number(n, "n", 1)
+    source = np.random.default_rng(rng)
+    seed = int(source.integers(2**63))
+    with (
+        borrowed(generator, "generator", seed) as caller,
+        progress_bar(n, "sampling", shown=progress) as bar,
+    ):
+        width = _noise_width(caller, latent_dim)
+        hint = f"If its noise does not have {width} columns, pass the right latent_dim"
+        batches = []
+        for batch in caller.batches(n, lambda _, size: source.standard_normal((size, width)), hint):
+            batches.append(batch)
+            bar.update(len(batch))
+    return np.concatenate(batches)
+
+
+def _noise_width(caller: Caller, latent_dim: int | None) -> int:
+    width = caller.width if latent_dim is None else latent_dim
+    if width is None:
+        raise ValueError(
+            "cannot tell how many columns of noise the generator takes; pass latent_dim"
+        )
+    width = whole_number(width, "latent_dim", 1)
+    if caller.width_is_certain and width != caller.width:
+        raise ValueError(
+            f"the generator was exported for latent_dim={caller.width}, not {width}; leave it out"
+        )
+    if width > _WIDEST_NOISE:
+        raise ValueError(f"latent_dim={width} is beyond the limit of {_WIDEST_NOISE}")
+    return width
