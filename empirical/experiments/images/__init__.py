@@ -1,0 +1,1 @@
+"""Train on one kind of image, then on two, and see which losses find the second."""

@@ -1,0 +1,1 @@
+"""Trained generators θ1 + θ2·h(Z) against the exact 1-D optimum."""
