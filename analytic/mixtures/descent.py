@@ -25,13 +25,15 @@ from analytic.mixtures.divergence import divergence_of
 from analytic.mixtures.lattice import MAX_SPAN
 from analytic.mixtures.modes import Mode, mode_of
 from analytic.mixtures.quadrature import FDivergence
-from analytic.mixtures.steps import Iterates, Objective, scheduled, searched
+from analytic.mixtures.steps import Iterates, Objective, scheduled, searched, until_settled
 from analytic.mixtures.transport import Wasserstein
 from analytic.progress import progress_bar
 from analytic.text import line, printable
 
 MAX_MODES, MAX_STORED = 500, 10**8
-_MOST_DEFAULT_STEPS, _SEARCH_STEPS, _SETTLING_STEPS = 20_000, 500, 40
+_MOST_STEPS = 100_000
+# A fall that counts as none: a share of what one centre's step gains, or of the size of f.
+_W1_FALL, _F_FALL = 0.1, 1e-6
 # In widths. Coincident centres have equal gradients for ever, unless something parts them.
 _JITTER = 1e-3
 
@@ -44,7 +46,7 @@ class Descent:
     path: Floats  # (steps + 1, n, m)
     values: Floats
     solvers: tuple[tuple[str, int], ...]  # each method, and the iterates that it evaluated
-    tolerance: float  # a mode is found if a centre of its own ends this close
+    settled: bool  # it stopped because the value had ceased to fall, not at the limit on steps
 
     @property
     def centres(self) -> Floats:
@@ -58,7 +60,8 @@ class Descent:
 
     @property
     def modes_found(self) -> int:
-        near = cdist(self.targets, self.centres) <= self.tolerance
+        """How many modes end with a centre of their own within one width."""
+        near = cdist(self.targets, self.centres) <= self.mode.width * (1 + 1e-6)
         return int(near[linear_sum_assignment(near, maximize=True)].sum())
 
     def to_dict(self) -> dict[str, Any]:
@@ -67,16 +70,20 @@ class Descent:
             "mode": self.mode.to_dict(),
             "steps": len(self.path) - 1,
             "solvers": dict(self.solvers),
-            **{name: getattr(self, name) for name in ("modes_found", "tolerance", "error")},
+            **{name: getattr(self, name) for name in ("settled", "modes_found", "error")},
             **{name: getattr(self, name).tolist() for name in ("targets", "centres", "values")},
             "path": self.path.tolist(),
         }
 
     def __str__(self) -> str:
-        found = f"{self.modes_found} of {len(self.targets)}, within {self.tolerance:.3g}"
+        ending = "no longer falling at" if self.settled else "stopped at"
+        found = f"{self.modes_found} of {len(self.targets)}, within {self.mode.width:.3g}"
         return "\n".join(
             [
-                line("descent under", f"{printable(self.objective)}, to step {len(self.path) - 1}"),
+                line(
+                    "descent under",
+                    f"{printable(self.objective)}, {ending} step {len(self.path) - 1}",
+                ),
                 line("value", f"from {self.values[0]:.6g} to {self.values[-1]:.6g}"),
                 line("modes found", f"{found}; the furthest is off by {self.error:.3g}"),
                 line(
@@ -105,7 +112,7 @@ def descend(
     `start` is (n, m), "collapsed" (all on the first target) or "random". `objective` is "w1" or an
     f-divergence. Under W₁ `step` defaults to n times the width, the most that Theorem 1 allows,
     and `transport` has POT evaluate even certified iterates. Under an f-divergence the default is
-    a line search.
+    a line search. Without `steps`, descent goes on until the value ceases to fall.
     """
     centres, mode = distinct_centres(targets, "targets"), mode_of(sigma, radius)
     if len(centres) > MAX_MODES:
@@ -114,35 +121,31 @@ def descend(
         raise ValueError(f"decay must be from 0 to 1, so that steps sum to infinity, not {decay!r}")
     generator = np.random.default_rng(rng)
     first = _first_centres(start, centres, mode.width, generator)
-    steps = None if steps is None else whole_number(steps, "steps", 0)
-    under_w1 = isinstance(objective, str) and objective.strip().lower() in ("w1", "wasserstein")
-    name = "w1" if under_w1 else divergence_of(objective).name
-    evaluate: Objective
-    if under_w1:
-        evaluate = Wasserstein(centres, mode, generator, transport=transport)
-        step = len(centres) * mode.width if step is None else step
+    room = MAX_STORED // centres.size - 1
+    limit = min(_MOST_STEPS, room) if steps is None else whole_number(steps, "steps", 0)
+    if limit > room:
+        raise ValueError(f"the path would hold over {MAX_STORED:,} numbers; take fewer steps")
+    step = None if step is None else positive(step, "step")
+    if isinstance(objective, str) and objective.strip().lower() in ("w1", "wasserstein"):
+        name, step = "w1", step or len(centres) * mode.width
+        fall = _W1_FALL * step / len(centres) ** 2
+        evaluate: Objective = Wasserstein(centres, mode, generator, transport=transport)
     elif mode.bounded:
         raise ValueError("an f-divergence has no useful gradient on uniform balls; give sigma")
     else:
-        evaluate = FDivergence(divergence_of(objective), centres, mode.width)
-    span = float(cdist(centres, first).max())
-    if steps is None:
-        move = positive(step, "step") / len(centres) if under_w1 else mode.width / 2
-        steps = _enough_steps(span / move, decay) + (0 if under_w1 else _SEARCH_STEPS)
-    if (steps + 1) * centres.size > MAX_STORED:
-        raise ValueError(f"the path would hold over {MAX_STORED:,} numbers; take fewer steps")
-    tolerance = mode.width
+        f = divergence_of(objective)
+        name, fall = f.name, _F_FALL * float(f.scale)
+        evaluate = FDivergence(f, centres, mode.width)
     if step is not None:
-        rates = positive(step, "step") / np.arange(1, steps + 1) ** float(decay)
-        iterates = scheduled(evaluate, first, rates)
-        if under_w1 and steps:
-            tolerance = max(tolerance, float(rates[-1]) / len(centres))
+        iterates = scheduled(evaluate, first, step, float(decay))
     elif decay:
         raise ValueError("decay needs a step; without one an f-divergence uses a line search")
     else:
-        iterates = islice(searched(evaluate, first, mode.width), steps + 1)
-    path, values, solvers = _recorded(iterates, steps, name, mode, progress)
-    return Descent(name, frozen(centres), mode, path, values, solvers, tolerance * (1 + 1e-9))
+        iterates = searched(evaluate, first, mode.width)
+    if steps is None:
+        iterates = until_settled(iterates, fall, float(decay))
+    path, values, solvers = _recorded(islice(iterates, limit + 1), steps, name, mode, progress)
+    return Descent(name, frozen(centres), mode, path, values, solvers, len(path) <= limit)
 
 
 def _first_centres(start: Any, targets: Floats, width: float, rng: "np.random.Generator") -> Floats:
@@ -164,18 +167,12 @@ def _check_span(centres: Floats, width: float, remedy: str) -> None:
         raise ValueError(f"a centre is over {MAX_SPAN:g} widths from the origin; {remedy}")
 
 
-def _enough_steps(moves: float, decay: float) -> int:
-    """Enough to travel the longest distance twice, and then to settle."""
-    travelled = np.cumsum(np.arange(1, _MOST_DEFAULT_STEPS + 1) ** -float(decay))
-    return min(int(np.searchsorted(travelled, 2 * moves)) + _SETTLING_STEPS, _MOST_DEFAULT_STEPS)
-
-
 def _recorded(
-    iterates: Iterates, steps: int, name: str, mode: Mode, progress: bool
+    iterates: Iterates, steps: int | None, name: str, mode: Mode, progress: bool
 ) -> tuple[Floats, Floats, tuple[tuple[str, int], ...]]:
     path: list[Floats] = []
     values, solvers = [], Counter[str]()
-    with progress_bar(steps + 1, "descent", shown=progress) as bar:
+    with progress_bar(steps, "descent", shown=progress) as bar:
         for centres, (value, _, solver) in iterates:
             if not math.isfinite(value):
                 remedy = "take a smaller step" if path else "start nearer the modes, or widen them"

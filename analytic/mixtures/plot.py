@@ -13,7 +13,7 @@ from analytic.figures import DATA_COLOUR, FIT_COLOUR, drawing
 from analytic.mixtures.descent import Descent
 from analytic.text import printable
 
-_PANEL = (5.6, 4.9)
+_PANEL = (5.6, 5.3)
 # A surface that rises this many times above its lower quartile is drawn on a log scale.
 _STEEP = 100
 
@@ -43,10 +43,11 @@ def plot_surfaces(
 
 def plot_tracks(descents: Sequence[Descent], path: str | os.PathLike[str] | None) -> Figure:
     with drawing(path, (_PANEL[0] * len(descents), _PANEL[1])) as figure:
-        row = figure.subplots(1, len(descents), sharey=True, squeeze=False)[0]
+        plane = descents[0].targets.shape[1] > 1
+        row = figure.subplots(1, len(descents), sharex=plane, sharey=True, squeeze=False)[0]
         for axes, descent in zip(row, descents, strict=True):
             targets, track = descent.targets, descent.path
-            if targets.shape[1] == 1:
+            if not plane:
                 last = max(len(track) - 1, 1)
                 axes.hlines(targets[:, 0], 0, last, DATA_COLOUR, "dashed", label="mode")
                 steps = np.broadcast_to(
@@ -58,6 +59,7 @@ def plot_tracks(descents: Sequence[Descent], path: str | os.PathLike[str] | None
                 axes.plot(*targets.T[:2], "o", color=DATA_COLOUR, ms=16, alpha=0.4, label="mode")
                 _draw_track(axes, track[..., 0], track[..., 1])
                 axes.set(xlabel="first coordinate", ylabel="second coordinate", aspect="equal")
+                axes.locator_params(nbins=6)
             _name(axes, descent)
         _legend(figure, axes)
     return figure

@@ -40,7 +40,7 @@ def read_centres(
     if source == "-" or os.path.exists(source):
         from analytic.files import read_matrix
 
-        matrix = read_matrix(source, **reading)
+        matrix = read_matrix(source, keep_invalid=True, **reading)  # a dropped row is a lost mode
         centres, notes = points(matrix.values, repr(source)), tuple(matrix.notes)
     elif named := _NAMED.fullmatch(source.strip()):
         return _padded(_layout(named[1].lower(), named[2] or "", source), dimension), notes

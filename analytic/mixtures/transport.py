@@ -1,6 +1,5 @@
 """W₁ between two mixtures and its gradient in the centres, by the quickest route that is valid."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +37,7 @@ class Wasserstein:
             return self._by_transport(centres)
         if self._mode.bounded and (assignment := self._certified(centres)) is not None:
             gradient = np.empty_like(centres)
-            lengths, gradient[assignment] = _polar(centres[assignment] - self._targets)
+            lengths, gradient[assignment] = polar(centres[assignment] - self._targets)
             return Evaluation(float(lengths.mean()), gradient / len(centres), ASSIGNMENT)
         return self._on_line(centres) if centres.shape[1] == 1 else self._by_transport(centres)
 
@@ -75,28 +74,31 @@ class Wasserstein:
         import ot
 
         n, m = centres.shape
-        data, model = ((c[:, None] + self._atoms).reshape(-1, m) for c in (self._targets, centres))
+        atoms = self._atoms()
+        data, model = ((c[:, None] + atoms).reshape(-1, m) for c in (self._targets, centres))
         # POT's tolerances are absolute, and whole masses keep its plan free of rounding.
         masses, costs = np.ones(len(data)), cdist(data, model)
         plan = ot.emd(masses, masses, costs / (costs.max() or 1), numItermax=10**8)
         sources, sinks = np.nonzero(plan)
-        lengths, directions = _polar(model[sinks] - data[sources])
+        lengths, directions = polar(model[sinks] - data[sources])
         shares, gradient = plan[sources, sinks] / len(data), np.zeros((n, m))
-        np.add.at(gradient, sinks // len(self._atoms), shares[:, None] * directions)
+        np.add.at(gradient, sinks // len(atoms), shares[:, None] * directions)
         return Evaluation(float(shares @ lengths), gradient, TRANSPORT)
 
-    @cached_property
     def _atoms(self) -> Floats:
-        """A symmetric sample of one mode, stratified by radius. Every mode shares it."""
+        """A symmetric sample of one mode, stratified by radius, which every mode shares.
+
+        It is drawn afresh each time, because a fixed one has flat spots where descent would stall.
+        """
         n, m = self._targets.shape
         pairs = max(_ATOMS // (2 * n), _FEWEST_PAIRS)
         levels = (np.arange(pairs) + 0.5) / pairs
-        directions = _polar(self._rng.standard_normal((pairs, m)))[1]
+        directions = polar(self._rng.standard_normal((pairs, m)))[1]
         half = directions * np.array([[self._mode.tail_radius(level, m)] for level in levels])
         return np.vstack([half, -half])
 
 
-def _polar(vectors: Floats) -> tuple[Floats, Floats]:
+def polar(vectors: Floats) -> tuple[Floats, Floats]:
     """Each row's length and direction. A row of zeros has direction zero."""
-    lengths = np.linalg.norm(vectors, axis=1)
+    lengths = np.hypot.reduce(vectors, axis=1, initial=0)  # a square could overflow
     return lengths, vectors / np.where(lengths > 0, lengths, 1)[:, None]
