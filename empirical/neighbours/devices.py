@@ -25,7 +25,7 @@ class Device:
     xp: Any = np
     name: str = "cpu"
     screens_in_float32: bool = True
-    strip_bytes: int = 2**24
+    strip_bytes: int = 2**22
 
     def put(self, array: Numbers) -> Any:
         return self.xp.asarray(array, device=self.name)
@@ -60,7 +60,7 @@ class Device:
 class TorchDevice(Device):
     # TF32 and autocast silently coarsen float32 products, which would void the error bounds.
     screens_in_float32: bool = False
-    strip_bytes: int = 2**29
+    strip_bytes: int = 2**28
 
     def fetch(self, array: Any) -> Numbers:
         return array.cpu().numpy()

@@ -19,6 +19,7 @@ GROUP = 16
 # Beyond these, float32 has margins too wide to help, or comes near the ends of its range.
 _FLOAT32_DIMENSIONS = 4096
 _FLOAT32_NORMS = (1e-20, 1e30)
+_LARGEST_STRIP = 2**25
 
 
 class Screen:
@@ -48,6 +49,12 @@ class Screen:
         right[: self.width, d + 1] = self.column_norms
         right[self.width :, d + 1] = limits.max / 2
         self._left, self._right = device.put(left), device.put(right)
+
+    def strips(self, size: int) -> list[slice]:
+        """Rows for about `size` bytes of estimates, or more, to repay reading all the columns."""
+        (n, length), row_bytes = self._left.shape, self.width * self.dtype.itemsize
+        height = max(size // row_bytes, min(length, _LARGEST_STRIP // row_bytes), 1)
+        return list(chunks(n, height))
 
     def estimates(self, strip: slice) -> Any:
         """A (rows, columns) matrix on the device. Columns beyond `width` are far from all."""
@@ -90,9 +97,7 @@ def sweep(
         screen = Screen(points[rows], reference, centre, device, rough=first)
         patience = 32 + screen.width // 128 if first else screen.width
         # A later pass may settle every pair of a strip, so its strips stay small on a GPU too.
-        size = (device if first else Device()).strip_bytes // screen.dtype.itemsize
-        height = max(size // screen.width, min(points.shape[1], 4 * size // screen.width), 1)
-        strips = list(chunks(len(rows), height))
+        strips = screen.strips((device if first else Device()).strip_bytes)
         anchors = []
         for found in device.map(partial(_on_strip, settle, screen, rows, patience), strips):
             anchors.append(found)

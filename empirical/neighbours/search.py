@@ -22,7 +22,7 @@ class Search(Protocol):
 
 def choose_search(pairs: int, dimensions: int, device: Any, bar: Any) -> Search:
     """A tree's advantage shrinks with each dimension, and grows with the number of points."""
-    if dimensions > 8 or pairs < max(10**6, 100 * 12**dimensions):
+    if dimensions > 8 or pairs < max(10**6, 300 * 12**dimensions):
         return BlockedSearch(choose_device(device, pairs * dimensions), bar)
     choose_device(device, 0)
     from empirical.neighbours.tree import TreeSearch

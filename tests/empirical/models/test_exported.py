@@ -23,7 +23,7 @@ class Assorted(nn.Module):
         self.first = nn.utils.parametrizations.spectral_norm(nn.Linear(4, 8))
         self.second = nn.utils.parametrizations.weight_norm(nn.Linear(8, 8))
         self.norm = nn.LayerNorm(8)
-        self.constant = torch.randn(8, 16).T[3:11]
+        self.constant = torch.randn(8, 8)
         self.register_buffer("shift", torch.randn(8), persistent=False)
 
     def forward(self, z):

@@ -47,3 +47,20 @@ def test_other_files_are_not_models(tmp_path):
 def test_a_pipe_is_left_unread(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     assert model_kind(tmp_path / "pipe") is None
+
+
+def test_a_checkpoint_gives_the_generator_of_one_run(tmp_path, rng):
+    torch = pytest.importorskip("torch")
+    from empirical import train
+
+    path = tmp_path / "runs.safetensors"
+    options = {"steps": 2, "device": "cpu", "checkpoint": path, "progress": False}
+    runs = train(rng.normal(size=(99, 2)), seeds=(3, 8), **options)
+    assert model_kind(path) == "checkpoint"
+    samples = [draw(run.generator, 9, rng=0) for run in runs]
+    assert isinstance(load_model(path, seed=8), torch.nn.Module)
+    assert (draw(load_model(path, seed=8), 9, rng=0) == samples[1]).all()
+    assert (samples[0] != samples[1]).all()
+    for seed in (None, 4):
+        with pytest.raises(ValueError, match="seeds 3, 8; choose one"):
+            load_model(path, seed)
