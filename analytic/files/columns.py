@@ -17,7 +17,7 @@ from analytic.files.table import Cells, Options, Table, listed
 
 _ROW_LABEL = re.compile(r"row[ ._]?names?|unnamed: 0(\.\d+)?|__index_level_\d+__")
 _IDENTIFIER = re.compile(r"(.*[ ._])?(id|index)")
-_KEY = re.compile(r"(.*[ ._])?id|index|idx")  # A "heat index" is a measurement.
+_KEY = re.compile(r"(.*[ ._])?(id|date)|index|idx|timestamp")  # A "heat index" is data.
 
 
 def candidates(table: Table, weights: int | None, options: Options) -> tuple[list[int], list[str]]:

@@ -137,6 +137,9 @@ class TestTables:
         bare = read("2,3;4;5\n1,5;7;8\n", columns=["2,3"])
         assert (bare.names, bare.values.tolist()) == (("2", "3"), [[4, 5], [7, 8]])
 
+    def test_dates_as_serial_numbers_are_not_a_coordinate(self, read):
+        assert read("date,x,y\n40909,5,7\n40916,3,1\n").names == ("x", "y")
+
     def test_a_gap_outside_the_chosen_columns_drops_nothing(self, read):
         assert read("a,b,c\n5,,7\n3,1,2\n", columns="a,c").values.tolist() == [[5, 7], [3, 2]]
 
