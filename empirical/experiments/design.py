@@ -13,16 +13,6 @@ from empirical.experiments.rows import Row, Setting
 from empirical.training import Run, Runs, train
 from empirical.training.settings import checked_seeds
 
-# The optimiser of Li, Zhang and Farnia, appendix B.1.
-PAPER = {
-    "generator_rate": 1e-4,
-    "critic_rate": 4e-4,
-    "betas": (0.5, 0.999),
-    "weight_decay": 1e-4,
-    "decay": 0,
-    "batch_size": 64,
-}
-
 
 @dataclass(frozen=True)
 class Design:
@@ -60,6 +50,12 @@ class Request:
         stem = re.sub(r"[^\w.]+", "-", label)
         file = self.checkpoints and self.checkpoints / f"{stem}.safetensors"
         return train(data, device=self.device, checkpoint=file, progress=self.progress, **options)
+
+
+def paper_optimiser(haste: int) -> dict[str, Any]:
+    """AdamW as in appendix B.1 of Li, Zhang and Farnia, with both rates multiplied by `haste`."""
+    rates = {"generator_rate": haste / 10_000, "critic_rate": haste * 4 / 10_000}
+    return {**rates, "betas": (0.5, 0.999), "weight_decay": 1e-4, "decay": 0, "batch_size": 64}
 
 
 def settings_of(runs: Runs) -> Mapping[str, Any]:

@@ -11,7 +11,14 @@ from analytic.distances.sliced import sliced_wasserstein
 from analytic.mixtures.barrier import theorem2_constant
 from analytic.mixtures.centres import spacings
 from analytic.mixtures.layouts import cross, sample_mixture
-from empirical.experiments.design import PAPER, Design, Request, any_diverged, settings_of, several
+from empirical.experiments.design import (
+    Design,
+    Request,
+    any_diverged,
+    paper_optimiser,
+    settings_of,
+    several,
+)
 from empirical.experiments.rows import Row, Setting, make_row, plain, spread
 from empirical.training import Run, Runs
 
@@ -23,21 +30,19 @@ _LOSSES: dict[str, dict[str, Any]] = {
     "WGAN": {"objective": "wgan-gp", "penalty": "two-sided"},
     "hybrid": {"objective": "hybrid", "lipschitz": 5},
 }
-# The paper draws afresh at each step. From this many samples, a repeat is of no consequence.
+# The paper draws fresh samples at each step; this many stand in for that.
 _SAMPLES = 200_000
-_MEASURED, _TRACKED, _SHOWN, _RECORDS = 10_000, 2000, 300, 20
+_MEASURED, _TRACKED, _SHOWN, _RECORDS = 10_000, 2000, 300, 15
 
 
 def design(request: Request, modes: Any = None, controls: bool = True) -> Design:
     counts = several(((2,) if request.quick else (5, 2)) if modes is None else modes, "modes")
     if not set(counts) <= {5, 2}:
         raise ValueError(f"modes must be 5, 2 or both, not {modes!r}")
-    seeds, steps = request.seeds_or(20, 2), request.steps_or(10_000, 600)
-    setting = {
+    seeds = request.seeds_or(20, 2)
+    setting: Setting = {
         "sigma": _SIGMA,
         "centres": {str(int(count)): cross()[: int(count)] for count in counts},
-        "first_steps": max(steps // (3 if request.quick else 10), 1),
-        "second_steps": steps,
         # A mode is covered if this share of the samples lies within `reach` of its centre.
         "least_mass": 0.02,
         "reach": 3 * _SIGMA,
@@ -80,19 +85,19 @@ def _case(
     loss: str,
     changes: dict[str, Any],
 ) -> Row:
-    label, steps = f"gaussians {len(centres)} {variant} {loss}", setting["second_steps"]
-    options = PAPER | {"critic_steps": 5} | changes
-    if request.quick:
-        options |= {"generator_rate": 5e-4, "critic_rate": 2e-3}
+    label = f"gaussians {len(centres)} {variant} {loss}"
+    steps = request.steps_or(3000 * len(centres), 300 * len(centres))
+    first_steps = max(steps // (3 if request.quick else 10), 1) * (variant != "no first phase")
+    options = paper_optimiser(5 if request.quick else 1) | {"critic_steps": 5} | changes
 
     def masses(run: Run, count: int) -> Floats:
         return mode_masses(run.sample(count, request.rng(2)), centres, setting["reach"])
 
     origin: dict[str, Any] = {"seeds": seeds, "widths": _WIDTHS, "units": "none"}
     phases = []
-    if variant != "no first phase":
+    if first_steps:
         one_mode = sample_mixture(centres[:1], _SIGMA, _SAMPLES, request.rng(0))
-        length = dict.fromkeys(("steps", "record_every"), setting["first_steps"])
+        length = dict.fromkeys(("steps", "record_every"), first_steps)
         phases.append(request.train(f"{label} 1", one_mode, **length, **origin, **options))
         origin = {"start": phases[0]}
     data = sample_mixture(centres, _SIGMA, _SAMPLES, request.rng(1))
@@ -113,11 +118,11 @@ def _case(
         return {"mass": mass, "stray": 1 - mass.sum(), "sliced_w1": gap.distance}
 
     return make_row(
-        {"modes": len(centres), "variant": variant, "loss": loss},
+        {"modes": len(centres), "variant": variant, "loss": loss, "first_steps": first_steps},
         _prediction(changes["objective"], centres),
         [measure(run) for run in runs],
         any_diverged(*phases, runs),
-        history=_history(runs),
+        history=_history(runs, setting["least_mass"]),
         samples=plain(runs[0].sample(_SHOWN, request.rng(2)), 3) if variant == "main" else None,
         training=settings_of(runs),
     )
@@ -139,12 +144,13 @@ def _prediction(objective: str, centres: Floats) -> dict[str, Any]:
     }
 
 
-def _history(runs: Runs) -> dict[str, Any]:
+def _history(runs: Runs, least_mass: float) -> dict[str, Any]:
     steps = runs[0].history["step"]
     healthy = [run.history["mass"] for run in runs if not run.diverged]
     masses = np.array(healthy or [runs[0].history["mass"] * np.nan])
     return {
         "step": steps,
+        "seeds_covering": (masses >= least_mass).all(axis=2).sum(axis=0),
         "first_mode": plain(spread(masses[..., 0]), 3),
         "other_modes": plain(spread(masses[..., 1:].sum(axis=2)), 3),
     }

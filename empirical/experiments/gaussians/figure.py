@@ -40,7 +40,8 @@ def draw(figure: Figure, setting: Setting, rows: list[Row]) -> None:
 def _draw_samples(axes: Axes, setting: Setting, centres: list[list[float]], row: Row) -> None:
     for x, y in centres:
         axes.add_patch(Circle((x, y), setting["reach"], color=DATA_COLOUR, alpha=0.3, linewidth=0))
-    axes.scatter(*np.array(row["samples"], float).T, s=4, color=FIT_COLOUR, linewidths=0)
+    samples = np.array(row["samples"], float)
+    axes.scatter(samples[:, 0], samples[:, 1], s=4, color=FIT_COLOUR, linewidths=0)
     theorem = row["prediction"]["theorem2"]
     prediction = "the paper: covers every mode"
     if theorem:

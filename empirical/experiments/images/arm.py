@@ -9,7 +9,7 @@ from torch import nn
 
 from analytic.arrays import Numbers
 from analytic.mixtures.barrier import theorem2_constant
-from empirical.experiments.design import PAPER, Request, any_diverged, settings_of
+from empirical.experiments.design import Request, any_diverged, paper_optimiser, settings_of
 from empirical.experiments.images.classifier import mode_ratio
 from empirical.experiments.images.constructions import Modes, pooled
 from empirical.experiments.images.tiles import COLUMNS, ROWS, encode_tiles
@@ -42,14 +42,15 @@ def run_arm(trial: Trial, loss: str, options: dict[str, Any], later: dict[str, A
         return run.sample(count, request.rng(2)).clip(-1, 1)
 
     def phase(number: int, data: Numbers, steps: int, **more: Any) -> Runs:
-        rates = {"generator_rate": 1e-3, "critic_rate": 4e-3} if request.quick else {}
+        # These runs are about a tenth as long as the paper's, or a hundredth in the quick form.
+        haste = 10 if request.quick else 5
         return request.train(
             f"images {loss} {number}",
             data,
             steps=steps,
             record_every=max(setting["second_steps"] // _RECORDS, 1),
             callback=lambda run: {"ratio": mode_ratio(classifier, sample(run, _TRACKED))},
-            **PAPER | rates | {"critic_steps": 1} | options | more,
+            **paper_optimiser(haste) | {"critic_steps": 1} | options | more,
         )
 
     fresh = {"seeds": trial.seeds, "units": "none", **trial.networks}

@@ -10,6 +10,7 @@ from empirical.experiments.images.arm import Trial, real_scores, run_arm
 from empirical.experiments.images.classifier import accuracy, train_classifier
 from empirical.experiments.images.constructions import CONSTRUCTIONS, make_modes
 from empirical.experiments.images.sources import fashion_mnist, read_images, source_name
+from empirical.experiments.rows import plain
 from empirical.training.settings import one_of
 
 
@@ -18,12 +19,13 @@ class Network(NamedTuple):
     size: int
     seeds: int
     steps: int
-    lipschitz: tuple[float, float]
+    # How far the scores of hybrids L and H may differ across the distance between the modes.
+    rises: tuple[float, float]
 
 
 _NETWORKS = {
-    "mlp": Network({"generator": "mlp", "widths": (64, 64, 64)}, 14, 20, 4000, (1, 10)),
-    "conv": Network({"generator": "conv", "critic": "mixer"}, 28, 4, 4000, (1, 100)),
+    "mlp": Network({"generator": "mlp", "widths": (64, 64, 64)}, 14, 20, 4000, (10, 200)),
+    "conv": Network({"generator": "conv", "critic": "mixer"}, 28, 4, 4000, (20, 2000)),
 }
 _MAX_SIZE, _MAX_PIXELS = 256, 2**30
 
@@ -47,7 +49,7 @@ def design(
             f"size is at most {_MAX_SIZE}, and limit times size squared at most {_MAX_PIXELS:,}; "
             f"they are {size} and {limit:,}, so lower one"
         )
-    low, high = _scales(usual.lipschitz if lipschitz is None else lipschitz)
+    scales = None if lipschitz is None else _scales(lipschitz)
     seeds, steps = request.seeds_or(usual.seeds, 2), request.steps_or(usual.steps, 400)
 
     sources = [fashion_mnist() if data is None else data, *([] if second is None else [second])]
@@ -56,6 +58,7 @@ def design(
         for number, source in enumerate(sources)
     )
     modes = make_modes(construction, images, others[0] if others else None)
+    low, high = scales or plain([rise / modes.distance for rise in usual.rises], digits=2)
     classifier = train_classifier(modes.train, 150 if quick else 600, request.seed)
     setting = {
         "sources": [*map(source_name, sources)],
@@ -64,6 +67,7 @@ def design(
         "shape": modes.train.shape[2:],
         "training_images_per_mode": modes.train.shape[1],
         "held_out_per_mode": modes.held_out.shape[1],
+        "mode_distance": modes.distance,
         "first_steps": max(steps // 2, 1),
         "second_steps": steps,
         "classifier_accuracy": accuracy(classifier, modes.held_out),
@@ -71,10 +75,11 @@ def design(
     }
     trial = Trial(request, seeds, setting, usual.options, modes, classifier)
     # Each loss's options in the first phase, and what changes in the second.
+    falling = {"lipschitz": (high, low, low)}
     arms: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
         "JS": ({"objective": "js"}, {}),
         "hybrid H": ({"objective": "hybrid", "lipschitz": high}, {}),
-        "scheduled": ({"objective": "hybrid", "lipschitz": high}, {"lipschitz": (high, low)}),
+        "scheduled": ({"objective": "hybrid", "lipschitz": high}, falling),
         "hybrid L": ({"objective": "hybrid", "lipschitz": low}, {}),
         "WGAN": ({"objective": "wgan-gp"}, {}),
     }

@@ -1,10 +1,9 @@
 """A small convolutional network that says which mode an image belongs to."""
 
-import numpy as np
 import torch
 from torch import nn
 
-from analytic.arrays import Numbers
+from analytic.arrays import Numbers, chunks
 from empirical.training.randomness import seeded, stream
 
 _BATCH, _RATE, _NOISE, _CHUNK = 32, 1e-2, 0.05, 500
@@ -32,7 +31,8 @@ def train_classifier(modes: Numbers, steps: int, seed: int) -> nn.Module:
 def mode_ratio(classifier: nn.Module, images: Numbers) -> float:
     """The share of the images that belong to the second mode."""
     device = next(classifier.parameters()).device
-    parts = torch.from_numpy(np.clip(images, -1, 1)).to(device, torch.float32).split(_CHUNK)
+    pixels = torch.as_tensor(images, dtype=torch.float32, device=device)
+    parts = (pixels[part] for part in chunks(len(images), _CHUNK))
     return sum(int((classifier(part) > 0).sum()) for part in parts) / len(images)
 
 

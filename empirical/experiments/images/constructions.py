@@ -20,6 +20,13 @@ class Modes:
     train: Numbers
     held_out: Numbers
 
+    @property
+    def distance(self) -> float:
+        """The root mean square distance between an image of one mode and one of the other."""
+        first, second = self.train[:, :_MOST_HELD_OUT].astype(np.float64)
+        apart = first.mean(axis=0) - second.mean(axis=0)
+        return float(np.sqrt(np.sum(apart**2 + first.var(axis=0) + second.var(axis=0))))
+
 
 def make_modes(construction: str, images: Tensor, second: Tensor | None) -> Modes:
     """The images come in random order. No image is in both modes, or in both parts of one."""
@@ -32,6 +39,8 @@ def make_modes(construction: str, images: Tensor, second: Tensor | None) -> Mode
     if count < _LEAST:
         raise ValueError(f"a mode would have {count} images; give enough for {_LEAST} in each")
     both = np.stack(np.broadcast_arrays(first[:count].numpy(), second[:count].numpy()))
+    if (both == both[0, 0]).all():
+        raise ValueError("all the images are the same, so there are no modes to tell apart")
     held = min(count // 5, _MOST_HELD_OUT)
     return Modes(np.ascontiguousarray(both[:, held:]), np.ascontiguousarray(both[:, :held]))
 

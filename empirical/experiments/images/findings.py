@@ -68,9 +68,8 @@ def table(setting: Setting, rows: list[Row]) -> list[dict[str, str]]:
 
 
 def _ranking(by_loss: dict[str, Row], score: str, order: list[str]) -> Claim:
-    medians = {loss: summary(by_loss[loss], score) for loss in order}
-    return Claim(
-        f"By {score}, {' > '.join(order)}",
-        all(higher > lower for higher, lower in pairwise(medians.values())),
-        "medians: " + ", ".join(f"{loss} {median:.3f}" for loss, median in medians.items()),
-    )
+    ahead = {
+        f"{high} > {low}": measured(by_loss[high], score) > measured(by_loss[low], score)
+        for high, low in pairwise(order)
+    }
+    return in_most_seeds(f"By {score}, {' > '.join(order)}", ahead)

@@ -16,6 +16,8 @@ from empirical.experiments.rows import Row, Setting, make_row
 # The standard deviation of the k-th independent coordinate is k to this power.
 _SPECTRA = {"flat": 0, "steep": -1}
 _MAX_DIMENSION = 4096
+# On a steep spectrum Θ has large entries, which a smaller rate is slow to reach.
+_RATE = 0.05
 
 
 def design(request: Request, dimensions: Any = None, rank: int | None = None) -> Design:
@@ -29,9 +31,9 @@ def design(request: Request, dimensions: Any = None, rank: int | None = None) ->
     seeds = request.seeds_or(10, 2)
     setting = {
         "rank": rank,
-        "samples": 4000 if request.quick else 20_000,
+        "samples": 20_000,
         "directions": 512 if request.quick else 2048,
-        "steps": request.steps_or(2000, 300),
+        "steps": request.steps_or(4000, 600),
     }
     cases = [partial(_case, request, seeds, setting, kind, d) for kind in _SPECTRA for d in sizes]
     return Design(seeds, setting, [*cases])
@@ -56,6 +58,7 @@ def _case(request: Request, seeds: tuple[int, ...], setting: Setting, spectrum: 
         latent_dim=rank,
         seeds=seeds,
         steps=setting["steps"],
+        generator_rate=_RATE,
     )
 
     same: dict[str, Any] = {"n_projections": setting["directions"], "rng": request.seed}
@@ -69,7 +72,10 @@ def _case(request: Request, seeds: tuple[int, ...], setting: Setting, spectrum: 
         "gap": abs(promised - exact.distance),
         "gap_bound": exact.gap_bound,
     }
-    distances = [linear_distance(data, **run.parameters, **same)[0] for run in runs]
+    distances = [
+        linear_distance(data, run.parameters["theta"], run.parameters["mean"], **same)[0]
+        for run in runs
+    ]
     return make_row(
         {"spectrum": spectrum, "d": d},
         prediction,
