@@ -83,8 +83,7 @@ def _parse(
 ) -> tuple[NDArray[np.float64], tuple[str, ...]]:
     """The numbers, NaN for missing cells, and notes on how commas and points were read."""
     texts = [text for text in dict.fromkeys(cells) if not is_missing(text, options.na)]
-    others = (text for column in table.preview if isinstance(column, list) for text in column)
-    decimal = options.decimal or table.decimal or decimal_mark(texts) or decimal_mark(others)
+    decimal = options.decimal or table.decimal or decimal_mark(texts) or table.preview_decimal
 
     def problem(text: str, explanation: str) -> ValueError:
         where = _place(table, position, cells.index(text))

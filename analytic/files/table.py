@@ -4,9 +4,12 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from numpy.typing import NDArray
+
+from analytic.files.cells import decimal_mark
 
 # A column is an array where the format or a bulk parser has typed it, and text otherwise.
 Cells = NDArray[Any] | list[str]
@@ -48,6 +51,11 @@ class Table:
     @property
     def last_row(self) -> Sequence[str]:
         return self.tail[-1] if self.tail else ()
+
+    @cached_property
+    def preview_decimal(self) -> str | None:
+        """The decimal mark that the top of the whole table requires."""
+        return decimal_mark(c for cells in self.preview if isinstance(cells, list) for c in cells)
 
     def name(self, position: int) -> str:
         """The name that selects a column: its own, or its number from 1."""

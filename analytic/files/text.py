@@ -29,7 +29,7 @@ def load_text(content: bytes, options: Options) -> Table:
     def load(positions: Sequence[int]) -> list[Cells]:
         marks = {options.decimal or decimal_mark(table.preview[i]) for i in positions} - {None}
         if not marks:
-            marks = {decimal_mark(c for cells in table.preview for c in cells) or usual_decimal}
+            marks = {table.preview_decimal or usual_decimal}
         if is_bulk and len(marks) == 1:
             columns = read_columns(text, delimiter, layout, positions, marks.pop(), options.na)
             if columns is not None:
