@@ -88,7 +88,7 @@ def _scores(real: Numbers, fake: Numbers, request: Request) -> dict[str, float]:
 
 
 def _prediction(loss: str) -> dict[str, float | None]:
-    """On one of two disjoint modes, JS has the value at which Theorem 2's paths start."""
+    """On one of two disjoint modes, JS is at least its value at the start of Theorem 2."""
     if loss == "JS":
         return {"ratio": 0.0, "divergence": theorem2_constant("js", 1, 2).start_bound}
     # Of hybrid H, the paper says only that its ratio is lower than L's.

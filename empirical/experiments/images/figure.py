@@ -6,10 +6,12 @@ from matplotlib.figure import Figure
 
 from analytic.figures import DATA_COLOUR, FIT_COLOUR
 from empirical.experiments.charts import draw_band
+from empirical.experiments.images.findings import scale_text
 from empirical.experiments.images.tiles import decode_tiles
 from empirical.experiments.rows import Row, Setting, measured
 
 _SERIES = {"ratio": "share of the second mode", "divergence": "the critic's estimate"}
+_PREDICTIONS = {"ratio": "predicted", "divergence": "the least on one mode"}
 
 
 def size(setting: Setting) -> tuple[float, float]:
@@ -18,8 +20,10 @@ def size(setting: Setting) -> tuple[float, float]:
 
 def draw(figure: Figure, setting: Setting, rows: list[Row]) -> None:
     grid = figure.subplots(4, len(rows), height_ratios=(1.1, 1, 1, 1))
+    for axes in grid[3, 1:]:
+        axes.sharey(grid[3, 0])
     for column, row in zip(grid.T, rows, strict=True):
-        scales = " → ".join(f"{scale:g}" for scale in row["training"].get("lipschitz", ()))
+        scales = scale_text(row)
         column[0].imshow(decode_tiles(row["samples"]), interpolation="nearest")
         column[0].set_title(row["loss"] + (f", scale {scales}" if scales else ""), parse_math=False)
         column[0].set(xticks=[], yticks=[])
@@ -27,21 +31,22 @@ def draw(figure: Figure, setting: Setting, rows: list[Row]) -> None:
             _draw_course(axes, setting, row, name)
         column[1].set_ylim(-0.03, 1.03)
         _draw_scores(column[3], setting, row)
-        column[3].sharey(grid[3, 0])
     labels = "the first seed's samples", *_SERIES.values(), "density"
     for axes, label in zip(grid[:, 0], labels, strict=True):
         axes.set_ylabel(label)
-    grid[1, 0].legend(fontsize=8, loc="upper left")
-    grid[3, 0].legend(fontsize=8, loc="lower right")
+    for axes in grid[1:, 0]:
+        axes.legend(fontsize=8)
 
 
 def _draw_course(axes: Axes, setting: Setting, row: Row, name: str) -> None:
     first, second = row["history"]
     later = np.add(second["step"], setting["first_steps"])
-    draw_band(axes, first["step"], first[name], color=DATA_COLOUR, label="phase 1")
-    draw_band(axes, later, second[name], color=FIT_COLOUR, label="phase 2")
+    # The legend of the first row of curves serves the second too.
+    one, two = ("phase 1", "phase 2") if name == "ratio" else (None, None)
+    draw_band(axes, first["step"], first[name], color=DATA_COLOUR, label=one)
+    draw_band(axes, later, second[name], color=FIT_COLOUR, label=two)
     if (predicted := row["prediction"][name]) is not None:
-        axes.plot(later[[0, -1]], [predicted] * 2, "k--", linewidth=0.8, label="predicted")
+        axes.plot(later[[0, -1]], [predicted] * 2, "k--", linewidth=0.8, label=_PREDICTIONS[name])
     axes.set_xlabel("step")
 
 

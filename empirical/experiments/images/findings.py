@@ -51,7 +51,7 @@ def table(setting: Setting, rows: list[Row]) -> list[dict[str, str]]:
     trained = [
         {
             "loss": row["loss"],
-            "scale": ", ".join(f"{x:g}" for x in row["training"].get("lipschitz", ())) or "-",
+            "scale": scale_text(row) or "-",
             "slope": f"{summary(row, 'slope'):.3g}",
             "mode ratio": with_range(row, "ratio", ".2f"),
             **{name: with_range(row, name, ".2f") for name in ("density", "coverage")},
@@ -65,6 +65,12 @@ def table(setting: Setting, rows: list[Row]) -> list[dict[str, str]]:
         for which, scores in setting["real"].items()
     ]
     return trained + real
+
+
+def scale_text(row: Row) -> str:
+    """A hybrid's Lipschitz scale, or the ends of its schedule."""
+    scales = dict.fromkeys(row["training"].get("lipschitz", ()))
+    return " to ".join(f"{scale:g}" for scale in scales)
 
 
 def _ranking(by_loss: dict[str, Row], score: str, order: list[str]) -> Claim:
