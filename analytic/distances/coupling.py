@@ -126,7 +126,7 @@ def norm(gaps: Floats, mass: Floats | float, q: float) -> Any:
     """(Σ mass·|gap|^q)^(1/q), with no overflow or underflow. It overwrites the gaps."""
     np.abs(gaps, out=gaps)
     if q == 1:
-        return _total(gaps, mass)
+        return weighted_sum(gaps, mass)
     if not isinstance(mass, float):
         gaps *= mass > 0
     largest = gaps.max(axis=-1, keepdims=True)
@@ -134,10 +134,10 @@ def norm(gaps: Floats, mass: Floats | float, q: float) -> Any:
         return largest[..., 0]
     gaps /= np.where(largest > 0, largest, 1)
     gaps **= q
-    return largest[..., 0] * _total(gaps, mass) ** (1 / q)
+    return largest[..., 0] * weighted_sum(gaps, mass) ** (1 / q)
 
 
-def _total(terms: Floats, mass: Floats | float) -> Floats:
+def weighted_sum(terms: Floats, mass: Floats | float) -> Floats:
     return (
         terms.sum(axis=-1) * mass if isinstance(mass, float) else np.einsum("...i,i", terms, mass)
     )

@@ -18,25 +18,31 @@ _CONTROLLED_FROM = 32
 def draw_directions(
     count: int, d: int, rng: np.random.Generator, at_once: int
 ) -> Iterator[tuple[Floats, Indices]]:
-    """`count` unit rows, about `at_once` at a time, and the group of each.
-
-    They come in independent orthogonal blocks. In the plane, a block is evenly spaced instead.
-    Each is uniform up to its sign, which no distance here depends on.
-    """
-    size = max(1, min(count // GROUPS, _LARGEST_BLOCK, _LARGEST_DRAW // d, count if d == 2 else d))
+    """`count` unit rows in independent even blocks, about `at_once` at a time, and their groups."""
+    size = max(1, min(count // GROUPS, _LARGEST_BLOCK, _LARGEST_DRAW // d, d if d > 3 else count))
     step = size * max(1, min(at_once, _LARGEST_DRAW // d) // size)
     for part in chunks(count, step):
         blocks = np.arange(part.start, part.stop) // size
-        number = blocks[-1] - blocks[0] + 1
-        if d == 2:
-            spaced = rng.random((number, 1)) + rng.permuted(
-                np.tile(np.arange(size), (number, 1)), axis=1
-            )
-            angles = spaced.ravel() * (np.pi / size)
-            rows = np.column_stack([np.cos(angles), np.sin(angles)])
-        else:
-            rows = np.linalg.qr(rng.standard_normal((number, d, size)))[0].mT.reshape(-1, d)
-        yield rows[: len(blocks)], blocks % GROUPS
+        yield even_blocks(blocks[-1] - blocks[0] + 1, size, d, rng)[: len(blocks)], blocks % GROUPS
+
+
+def even_blocks(number: int, size: int, d: int, rng: np.random.Generator) -> Floats:
+    """Blocks of unit rows, each row uniform on the sphere and each block spread evenly over it.
+
+    A block is orthogonal, or up to three dimensions a turned lattice on half of the sphere.
+    """
+    turns, triangles = np.linalg.qr(rng.standard_normal((number, d, size if d > 3 else d)))
+    turns *= np.sign(np.linalg.diagonal(triangles))[:, None]
+    if d > 3:
+        return turns.mT.reshape(-1, d)
+    steps = (np.arange(size) + 0.5) / size
+    if d == 3:
+        angles, radii = np.pi * (3 - math.sqrt(5)) * np.arange(size), np.sqrt(1 - steps**2)
+        lattice = np.column_stack([radii * np.cos(angles), radii * np.sin(angles), steps])
+    else:
+        angles = np.pi * steps * (d - 1)
+        lattice = np.column_stack([np.cos(angles), np.sin(angles)])[:, :d]
+    return (lattice @ turns.mT).reshape(-1, d)
 
 
 def mean_power_of_coordinate(d: int, q: float) -> float:
