@@ -46,8 +46,8 @@ class Blueprint:
 
     @property
     def signs(self) -> tuple[int, ...]:
-        """A seed trains one member for each: the two signs of θ2, or else just one."""
-        return (1, -1) if self.settings.generator == "affine" else (1,)
+        """A seed trains one member for each: both signs of θ2 where they differ, or just one."""
+        return (1, -1) if self.settings.h and not self._activation.symmetric else (1,)
 
     def build(self, role: str, seed: int) -> nn.Module:
         """The untrained "generator" or "critic" of a seed, in working units."""
@@ -67,15 +67,14 @@ class Blueprint:
         return net
 
     @cached_property
-    def _activation(self) -> tuple[Activation, float, float]:
-        h = Activation(self.supplied.get("h", self.settings.h))
-        return h, *h.moments()
+    def _activation(self) -> Activation:
+        return Activation(self.supplied.get("h", self.settings.h))
 
     def _generator(self) -> nn.Module:
         settings, size = self.settings, math.prod(self.shape)
         match settings.generator:
             case "affine":
-                return Affine(*self._activation)
+                return Affine(self._activation)
             case "linear":
                 return Linear(settings.latent_dim, size)
             case "mixture":

@@ -1,15 +1,17 @@
 """Checkpoints: one safetensors file, whose metadata says which run it is. Nothing is unpickled."""
 
 import json
-import math
 import os
+from collections.abc import Mapping
 from dataclasses import asdict
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
+from torch import Tensor
 
 from analytic.storage import JsonFormat, replacing
 from empirical.training.blueprint import Blueprint, State
@@ -46,21 +48,23 @@ class Checkpoint:
         """Where this run had got to, if the file exists. Any other file there is refused."""
         if not self._exists():
             return None
-        stored, tensors = _read(self._path)
-        return Snapshot(stored["step"], {n: t for n, t in tensors.items() if n != "units"})
+        _, _, snapshot = _load(self._path)
+        return snapshot
 
     def write(self, snapshot: Snapshot) -> None:
         self._exists()
-        stored = _FORMAT.stamped({**self._run, "step": snapshot.step})
-        metadata = {k: v if isinstance(v, str) else json.dumps(v) for k, v in stored.items()}
         units = torch.stack([torch.tensor(self._units.centre), torch.tensor(self._units.scale)])
+        tensors = {**snapshot.tensors, "units": units}
+        stored = _FORMAT.stamped({**self._run, "step": snapshot.step})
+        stored["digest"] = digest(tensors, stored)
+        metadata = {k: v if k == "format" else json.dumps(v) for k, v in stored.items()}
         with replacing(self._path) as draft, draft.open("wb") as file:
-            file.write(save({**snapshot.tensors, "units": units}, metadata))
+            file.write(save(tensors, metadata))
             file.flush()
             os.fsync(file.fileno())
 
     def _exists(self) -> bool:
-        if not os.path.exists(self._path):
+        if not os.path.exists(self._path) or not os.path.getsize(self._path):
             return False
         try:
             stored, _ = _read(self._path, tensors=False)
@@ -82,28 +86,40 @@ def load_runs(path: Location, *, generator: Any = None, critic: Any = None, h: A
     A file holds no code. If the run had your own generator or critic, or an h that was not text,
     pass it again; the stored weights are loaded into a copy.
     """
-    stored, tensors = _read(path)
+    stored, units, snapshot = _load(path)
     supplied = checked_supplied({"generator": generator, "critic": critic, "h": h})[0]
-    with _FORMAT.decoding(stored):
-        needed = set(stored["supplied"])
-    for name in sorted(needed - supplied.keys() - {"critic"}):
+    needed = set(stored["supplied"])
+    for name in needed - supplied.keys() - {"critic"}:
         raise ValueError(
             f"this run had your own {name}, which a checkpoint cannot hold; "
             f"in Python, call load_runs(path, {name}=...) with it"
         )
+    supplied = {name: supplied[name] for name in needed & supplied.keys()}
     with _FORMAT.decoding(stored):
-        centre, scale = tensors.pop("units").numpy()
-        if len(centre) != math.prod(shape := tuple(stored["shape"])):
-            raise ValueError("its units do not match its samples")
-        supplied = {name: supplied[name] for name in needed & supplied.keys()}
-        settings, units = Settings(**stored["settings"]), Units(centre, scale)
+        settings, shape = Settings(**stored["settings"]), tuple(stored["shape"])
         blueprint = Blueprint(settings, shape, units, stored["phase"], supplied)
-        seeds = checked_seeds(stored["seeds"])
-        if any(len(rows) != len(seeds) * len(blueprint.signs) for rows in tensors.values()):
-            raise ValueError("its tensors do not match its seeds")
-        runs = Snapshot(stored["step"], tensors).runs(blueprint, seeds)
-    blueprint.restore("generator", seeds[0], runs[0].state)
+        runs = snapshot.runs(blueprint, checked_seeds(stored["seeds"]))
+    # A module that does not fit is refused now, and not when it is first used.
+    blueprint.restore("generator", runs[0].seed, runs[0].state)
     return runs
+
+
+def digest(tensors: Mapping[str, Tensor], fields: Any = None) -> str:
+    """A SHA-256 hash of named tensors on the CPU, and of anything that JSON can hold."""
+    layout = {name: [str(tensor.dtype), tensor.shape] for name, tensor in tensors.items()}
+    result = sha256(json.dumps([layout, fields], sort_keys=True).encode())
+    for name in sorted(tensors):
+        result.update(tensors[name].detach().contiguous().numpy().data)
+    return result.hexdigest()
+
+
+def _load(path: Location) -> tuple[dict[str, Any], Units, Snapshot]:
+    stored, tensors = _read(path)
+    with _FORMAT.decoding(stored):
+        if stored.pop("digest") != digest(tensors, stored):
+            raise ValueError("its contents do not match their checksum")
+        units = Units(*tensors.pop("units").numpy())
+        return stored, units, Snapshot(stored["step"], tensors)
 
 
 def _traits(run: dict[str, Any]) -> dict[str, Any]:

@@ -27,7 +27,7 @@ class AnyCritic:
     def differentiate(
         self, points: Tensor, scored: int, by_score: Derivative, by_slope: Derivative
     ) -> None:
-        """Set the stack's gradients, for a loss on the first points' scores and the rest's slopes."""
+        """Set the gradients of a loss on the first points' scores and the others' slopes."""
         with torch.enable_grad():
             scores = self._scores(points[:, :scored])
             total = (scores * by_score(scores.detach())).sum()

@@ -5,12 +5,10 @@ from typing import Any
 
 from analytic.formulas.divergences import DIVERGENCES
 from analytic.formulas.syntax import suggestion
-from empirical.training.settings import MODULE, OPTIONS, Settings, checked
+from empirical.training.settings import MODULE, OPTIONS, PARAMETRIC, Settings, checked
 
 GENERATOR_OPTIONS = ("generator", "h", "latent_dim", "widths", "centres", "sigma")
 CRITIC_OPTIONS = ("critic", "critic_widths")
-# Generators with a few parameters, each of which moves the samples directly.
-PARAMETRIC = ("affine", "linear", "mixture")
 _RECORDS = 50
 
 Options = dict[str, Any]
@@ -38,7 +36,8 @@ def resolve(options: Options, shape: tuple[int, ...], earlier: Settings | None) 
         )
     chosen |= {name: known[name] for name in chosen.keys() & known.keys()}
     every = given.get("record_every", max(math.ceil(chosen["steps"] / _RECORDS), 10))
-    return Settings(**(dict.fromkeys(OPTIONS) | chosen | {"record_every": every}))
+    unused: Options = dict.fromkeys(OPTIONS)
+    return Settings(**(unused | chosen | {"record_every": every}))
 
 
 def _inherited(earlier: Settings, given: Options) -> Options:
@@ -112,12 +111,11 @@ def _critic(known: Options, generator: str) -> Options:
 
 
 def _optimiser(chosen: Options) -> Options:
-    parametric = chosen["generator"] in PARAMETRIC
-    options = {
-        "steps": 1000 if parametric else 2000,
-        "generator_rate": 1e-2 if parametric else 5e-4,
-        "betas": (0.5, 0.999),
-        "weight_decay": 0.0 if parametric else 1e-4,
-        "decay": 1.0 if parametric else 0.5,
-    }
-    return options | ({"critic_rate": 1e-2 if parametric else 2e-3} if "critic" in chosen else {})
+    if chosen["generator"] in PARAMETRIC:
+        options = {"steps": 1000, "generator_rate": 1e-2, "weight_decay": 0.0, "decay": 1.0}
+        # With momentum, a generator that can match the data circles it and never settles.
+        game = {"generator_rate": 5e-3, "critic_rate": 1e-2, "betas": (0.0, 0.99)}
+    else:
+        options = {"steps": 2000, "generator_rate": 5e-4, "weight_decay": 1e-4, "decay": 0.5}
+        game = {"critic_rate": 2e-3}
+    return {"betas": (0.5, 0.999), **options, **(game if "critic" in chosen else {})}

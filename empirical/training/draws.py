@@ -68,7 +68,7 @@ class Draws:
             if not self._stratified:
                 noise[member].normal_(generator=source)
         if self._stratified:
-            levels = stratify(levels.unflatten(-1, (-1, self._size))).flatten(-2)
+            levels = stratify(torch.unflatten(levels, -1, (-1, self._size))).flatten(-2)
             noise[..., 0] = torch.special.ndtri(levels)
         rows = (levels[..., : rows.shape[-1]] * len(self._data)).long()
         directions = torch.nn.functional.normalize(directions, dim=-1)

@@ -1,19 +1,21 @@
 """The training step, for every objective, network and device."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
 
 from empirical.training.blueprint import Blueprint, State
 from empirical.training.draws import Draws
-from empirical.training.graphs import Graphed
+from empirical.training.graphs import Graph
 from empirical.training.objectives.adversarial import Adversarial
 from empirical.training.objectives.direct import Direct
 from empirical.training.randomness import stream
 from empirical.training.settings import MODULE
 from empirical.training.stack import Stack
+
+_WORK_FOR_THREADS = 2**21
 
 
 class Engine:
@@ -46,7 +48,7 @@ class Engine:
         self._draws = Draws(data, blueprint, self.seeds)
         # The user's code may do what a graph cannot hold, such as branch on a value.
         graphed = data.is_cuda and not blueprint.supplied
-        self._step = Graphed(self._learn, data.device) if graphed else self._learn
+        self._graph = Graph(data.device) if graphed else None
 
     def state(self) -> State:
         """The live tensors, each with a leading axis of members."""
@@ -73,7 +75,22 @@ class Engine:
     def advance(self, step: int) -> None:
         self.prepare(step)
         self._draws.load(step)
-        self._step()
+        if self._graph:
+            self._graph.run(self._learn)
+        else:
+            self._learn()
+
+    @contextmanager
+    def suitable_threads(self) -> Iterator[None]:
+        """Small steps run on one thread: more gain nothing, and on a busy machine they crawl."""
+        weights = sum(each.numel() for stack in self.stacks for each in stack.weights.values())
+        small = weights * self.blueprint.settings.batch_size < _WORK_FOR_THREADS
+        before = torch.get_num_threads()
+        torch.set_num_threads(1 if small else before)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(before)
 
     def generate(self, noise: Tensor) -> Tensor:
         return self.generator(noise, noise.shape[2:])
@@ -87,21 +104,3 @@ class Engine:
             fake = self.generate(batch.noise[:, -size:])
         self.generator.differentiate(fake, self.objective.gradient(batch, rehearsal, fake.detach()))
         self.generator.update()
-
-
-def check_modules(blueprint: Blueprint, seed: int) -> None:
-    """Refuse a user's network that cannot take its input or gives the wrong number of outputs."""
-    settings, shape = blueprint.settings, blueprint.shape
-    ends = {"generator": ((settings.latent_dim,), shape), "critic": (shape, ())}
-    for role, (before, after) in ends.items():
-        if getattr(settings, role) != MODULE:
-            continue
-        net, wanted = blueprint.build(role, seed).eval(), (2, *after)
-        task = f"your {role} must map shape {(2, *before)} to a tensor of shape {wanted}"
-        try:
-            with torch.random.fork_rng([]):
-                output = net(torch.zeros(2, *before))
-        except (RuntimeError, TypeError, IndexError) as error:
-            raise ValueError(f"{task}, but it failed: {error}") from None
-        if not isinstance(output, Tensor) or output.numel() != math.prod(wanted):
-            raise ValueError(f"{task}, not {getattr(output, 'shape', type(output).__name__)}")

@@ -9,7 +9,7 @@ from empirical.training.checkpoint import Checkpoint
 from empirical.training.engine import Engine
 from empirical.training.plan import Plan
 from empirical.training.recorder import Callback, Recorder
-from empirical.training.snapshot import DIVERGED, HEALTHY, Snapshot
+from empirical.training.snapshot import Snapshot
 from empirical.training.team import Team
 
 
@@ -37,11 +37,11 @@ def run_plan(
         engine.restore(own.tensors, own.step)
 
     done, saved_at = max(recorder.latest.step, 0), -float("inf")
-    with progress_bar(settings.steps, "training", shown=progress and team.rank == 0) as bar:
+    shown = progress and team.rank == 0
+    with engine.suitable_threads(), progress_bar(settings.steps, "training", shown=shown) as bar:
         bar.update(done)
         for stop in (step for step in settings.recorded_steps if step > recorder.latest.step):
-            # Once every member has diverged, further steps would change nothing that is kept.
-            if (recorder.latest.tensors[DIVERGED] == HEALTHY).any():
+            if not recorder.all_diverged:
                 for step in range(done, stop):
                     engine.advance(step)
                     bar.update()

@@ -3,18 +3,16 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from hashlib import sha256
 from typing import Any
 
-import torch
 from torch import Tensor, nn
 
 from analytic.laws.family import resolve_family
 from empirical.training.blueprint import Blueprint, section, tensors_of
-from empirical.training.checkpoint import load_runs
+from empirical.training.checkpoint import digest, load_runs
+from empirical.training.checks import check_modules, check_size
 from empirical.training.defaults import resolve
-from empirical.training.engine import check_modules
-from empirical.training.networks.parametric import Activation
+from empirical.training.networks.parametric import Activation, normal_grid
 from empirical.training.runs import Run
 from empirical.training.settings import MODULE, checked_seeds
 from empirical.training.supplied import checked_supplied
@@ -40,23 +38,23 @@ class Plan:
     def origin(self) -> dict[str, str]:
         """Digests of the inputs that the settings do not describe."""
         units, supplied = self.blueprint.units, self.blueprint.supplied
-        earlier = [
-            tensor
+        earlier = {
+            f"{seed}/{role}/{name}": tensor
             for seed in self.seeds
             for role in self.carried
-            for _, tensor in sorted(section(self.starts[seed].state, role).items())
-        ]
+            for name, tensor in section(self.starts[seed].state, role).items()
+        }
         origin = {
-            "data": _digest([self.data, torch.tensor(units.centre), torch.tensor(units.scale)]),
-            "start": _digest(earlier),
+            "data": digest({"data": self.data}, [units.centre.tolist(), units.scale.tolist()]),
+            "start": digest(earlier),
         }
         for role in supplied.keys() & _ROLES:
             net = self.network(role, self.seeds[0])
-            layers = [type(module).__name__ for module in net.modules()]
+            layers = [(type(module).__name__, module.extra_repr()) for module in net.modules()]
             key = f"{role}'s layers or first weights (pass a function that builds it, to seed them)"
-            origin[key] = _digest(tensors_of(net).values(), str(layers))
+            origin[key] = digest(tensors_of(net), layers)
         if "h" in supplied:
-            origin["values of h"] = _digest([Activation(supplied["h"])(torch.linspace(-4, 4, 99))])
+            origin["values of h"] = digest({"h": Activation(supplied["h"])(normal_grid(99))})
         return origin
 
 
@@ -91,6 +89,7 @@ def make_plan(
         blueprint = Blueprint(settings, shape, earlier.units, earlier.phase + 1, supplied)
     if settings.h and settings.q:
         resolve_family(supplied.get("h", settings.h), "normal").require_moment(settings.q)
+    check_size(blueprint, len(seeds))
     check_modules(blueprint, seeds[0])
     return Plan(blueprint.units.working(matrix), blueprint, seeds, starts, tuple(carried))
 
@@ -106,10 +105,3 @@ def _starts(start: Any, options: dict[str, Any]) -> dict[int, Run]:
     if any(run.blueprint is not runs[0].blueprint for run in runs):
         raise ValueError("the runs in start must come from one call of train")
     return {run.seed: run for run in runs}
-
-
-def _digest(tensors: Iterable[Tensor], text: str = "") -> str:
-    digest = sha256(text.encode())
-    for tensor in tensors:
-        digest.update(tensor.detach().contiguous().numpy().data)
-    return digest.hexdigest()

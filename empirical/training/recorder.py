@@ -29,7 +29,14 @@ class Recorder:
         healthy = torch.full((len(engine.seeds),), HEALTHY)
         self.latest = latest or Snapshot(-1, self._copy() | {DIVERGED: healthy})
 
+    @property
+    def all_diverged(self) -> bool:
+        return bool((self.latest.tensors[DIVERGED] != HEALTHY).all())
+
     def record(self, step: int) -> None:
+        if self.all_diverged:
+            self.latest = Snapshot(step, self.latest.tensors)
+            return
         before, state = self.latest.tensors, self._copy()
         measured = self._monitor.measure(step)
         distance = measured["distance"]

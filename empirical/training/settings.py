@@ -14,7 +14,8 @@ from analytic.formulas.syntax import suggestion
 from analytic.inputs import checked_order, real_array, require_finite, whole_number
 
 OBJECTIVES = ("wgan-gp", "wgan-clip", "f-gan", "hybrid", "sliced", "direct")
-GENERATORS = ("mlp", "affine", "linear", "mixture", "conv")
+PARAMETRIC = ("affine", "linear", "mixture")  # each weight of these moves the samples directly
+GENERATORS = ("mlp", *PARAMETRIC, "conv")
 CRITICS = ("mlp", "mixer")
 MODULE = "module"  # the kind of a network that the user supplies
 MAX_SEEDS, MAX_RECORDS, MAX_LAYERS, MAX_SIZE, MAX_STEPS = 4096, 10_000, 64, 65_536, 10**9

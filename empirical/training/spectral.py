@@ -29,13 +29,13 @@ class SpectralNorm:
     def normalise(self, *, iterate: bool) -> None:
         for name, matrix in self._raw.items():
             left = self._left[name]
-            right = torch.bmm(left.mT, matrix)
+            right = torch.bmm(left, matrix)
             if iterate:
-                image = torch.bmm(matrix, right.mT)
+                image = torch.bmm(right, matrix.mT)
                 length = _lengths(image)
                 # A zero matrix must not erase the vector, which could then never recover.
                 torch.where(length > _TINY, image / length, left, out=left)
-                right = torch.bmm(left.mT, matrix)
+                right = torch.bmm(left, matrix)
             self._norms[name] = norm = _lengths(right).clamp_(min=_TINY)
             self._right[name] = right.div_(norm)
             torch.div(matrix, norm, out=self._unit[name])
@@ -45,7 +45,7 @@ class SpectralNorm:
         for name, unit in self._unit.items():
             gradient = self._stack.gradients[name].flatten(2)
             along = (gradient * unit).sum((1, 2), keepdim=True)
-            gradient.addcmul_(along * self._left[name], self._right[name], value=-1)
+            gradient.addcmul_(along * self._left[name].mT, self._right[name], value=-1)
             gradient.div_(self._norms[name])
 
 
@@ -61,5 +61,5 @@ def _lengths(vectors: Tensor) -> Tensor:
 
 
 def _top_vectors(matrices: Tensor) -> Tensor:
-    each = [torch.linalg.svd(matrix, full_matrices=False).U[:, :1] for matrix in matrices.cpu()]
-    return torch.stack(each).to(matrices.device)
+    each = [torch.linalg.svd(matrix, full_matrices=False).U[:, 0] for matrix in matrices.cpu()]
+    return torch.stack(each).unsqueeze(1).to(matrices.device)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -32,7 +33,8 @@ class Stack:
         }
         shapes = {name: self.tensors[name].shape for name, t in each[0].items() if t.requires_grad}
         size = _PADDING * math.ceil(sum(map(math.prod, shapes.values())) / _PADDING)
-        self._buffers = [torch.zeros(size, device=device) for _ in range(4)]
+        zeros = partial(torch.zeros, dtype=torch.float32, device=device)
+        self._buffers = [zeros(size) for _ in range(4)]
         self.weights, self.gradients, self._first, self._second = (
             _carve(buffer, shapes) for buffer in self._buffers
         )
@@ -40,8 +42,7 @@ class Stack:
             self.tensors[name] = weight.copy_(self.tensors[name])
         self.bind(self.tensors)
         self._trained = [tensors_of(net)[name] for name in shapes for net in self.nets]
-        self.rate = torch.zeros((), device=device)
-        self.updates = torch.zeros((), device=device)
+        self.rate, self.updates = zeros(()), zeros(())
         # Set for users' modules, which may draw random numbers: one label for each member.
         self.streams: list[int] | None = None
 
@@ -60,7 +61,7 @@ class Stack:
         for member, net in enumerate(self.nets):
             with self._own_stream(member):
                 # Batch statistics are then those of one minibatch, all real or all fake.
-                batches = rows[member].reshape(-1, *shape).split(self._settings.batch_size)
+                batches = torch.split(rows[member].reshape(-1, *shape), self._settings.batch_size)
                 outputs.append(torch.cat([net(batch).reshape(len(batch), -1) for batch in batches]))
         return torch.stack(outputs)
 
@@ -107,5 +108,5 @@ class Stack:
 
 def _carve(buffer: Tensor, shapes: dict[str, torch.Size]) -> State:
     sizes = [math.prod(shape) for shape in shapes.values()]
-    pieces = buffer[: sum(sizes)].split(sizes)
+    pieces = torch.split(buffer[: sum(sizes)], sizes)
     return {name: piece.view(shapes[name]) for name, piece in zip(shapes, pieces, strict=True)}

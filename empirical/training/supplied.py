@@ -24,7 +24,21 @@ def checked_supplied(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[s
     if plain.get("latent_dim") is None and hasattr(supplied.get("generator"), "latent_dim"):
         plain["latent_dim"] = supplied["generator"].latent_dim
     if (h := options.get("h")) is not None:
+        if hasattr(h, "free_symbols"):
+            h = _formula_text(h)
         plain["h"] = resolve_family(h, "normal").h
         if not isinstance(h, str):
             supplied["h"] = h
     return supplied, plain
+
+
+def _formula_text(expression: Any) -> str:
+    """As text, a SymPy expression can run on a GPU and go into a checkpoint."""
+    import sympy
+
+    z = sympy.Symbol("z")
+    if isinstance(expression, sympy.Lambda | sympy.FunctionClass):
+        expression = expression(z)
+    if len(expression.free_symbols) > 1:
+        raise ValueError("h has several symbols; substitute numbers for all but one")
+    return str(expression.xreplace(dict.fromkeys(expression.free_symbols, z)))

@@ -1,4 +1,4 @@
-"""The processes that torchrun starts. Each trains a share of the seeds, and all get every result."""
+"""The processes that torchrun starts. Each trains some of the seeds, and all get every result."""
 
 import atexit
 import os

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from analytic.arrays import Floats, Numbers, chunks
 from analytic.inputs import real_array, require_finite
-from empirical.training.settings import MODULE, one_of
+from empirical.training.settings import MODULE, PARAMETRIC, one_of
 
 KINDS = ("auto", "shared", "columns", "range", "none")
 # A table this narrow, whose spreads differ this much, is taken to mix units. Pixels do not.
@@ -44,7 +44,7 @@ class Units:
                 result[part] = (matrix[part] - self.centre) / self.scale
         if not max(-result.min(), result.max()) < 1e15:
             raise ValueError("the data is too large for these units; use units='auto' or rescale")
-        if result.shape[1] == 1:
+        if matrix.shape[1] == 1:
             result.sort(axis=0)
         return torch.from_numpy(result)
 
@@ -89,7 +89,9 @@ def choose_units(choice: Any, matrix: Numbers, shape: tuple[int, ...], generator
     mixed = generator == "mlp" and size <= _TABLE_COLUMNS and spreads.max() > _MIXED_SPREADS * least
     if kind == "columns" or (kind == "auto" and mixed):
         return Units(mean, reach * np.maximum(spreads, least))
-    return Units(mean, np.full(size, reach * np.sqrt(np.mean(spreads**2))))
+    # Adam moves a weight by about its rate, so no weight's target may lie far beyond 1.
+    spread = spreads.max() if generator in PARAMETRIC else np.sqrt(np.mean(spreads**2))
+    return Units(mean, np.full(size, reach * spread))
 
 
 def _parts(matrix: Numbers) -> list[slice]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -37,12 +37,24 @@ class Activation:
         values = apply(self.h, z.detach().cpu().numpy().ravel().astype(np.float64))
         return torch.tensor(values, device=z.device).view(z.shape)
 
+    @cached_property
     def moments(self) -> tuple[float, float]:
         """Roughly the mean and the standard deviation of h(Z)."""
-        values = self(normal_grid(_GRID))
-        if not values.std() > 0:
+        if not self._quantiles.std() > 0:
             raise ValueError("h(Z) varies too rarely for a minibatch to show it; choose another h")
-        return float(values.mean()), float(values.std())
+        return float(self._quantiles.mean()), float(self._quantiles.std())
+
+    @cached_property
+    def symmetric(self) -> bool:
+        """Whether the two signs of θ2 give the same family of laws."""
+        mean, spread = self.moments
+        return bool(
+            (self._quantiles + self._quantiles.flip(0) - 2 * mean).abs().max() < 1e-5 * spread
+        )
+
+    @cached_property
+    def _quantiles(self) -> Tensor:
+        return self(normal_grid(_GRID)).sort().values
 
 
 class Parametric(Stackable):
@@ -56,9 +68,9 @@ class Affine(Parametric):
 
     sign: Tensor
 
-    def __init__(self, h: Activation, mean: float, spread: float) -> None:
+    def __init__(self, h: Activation) -> None:
         super().__init__()
-        self.h, self.mean, self.spread = h, mean, spread
+        self.h, (self.mean, self.spread) = h, h.moments
         self.offset = nn.Parameter(torch.empty(1, 1).uniform_(-1, 1))
         self.size = nn.Parameter(torch.empty(1, 1).uniform_(0.1, 0.5))
         self.register_buffer("sign", torch.ones(1, 1))

@@ -53,7 +53,7 @@ class Adversarial:
         self._spectral = SpectralNorm(stack) if settings.lipschitz else None
         self._critic = (MlpCritic if settings.critic == "mlp" else AnyCritic)(stack, shape)
         self._dual = Variational(settings.f, stack.device) if settings.f else Wasserstein()
-        self._gain = torch.ones((), device=stack.device)
+        self._gain = torch.ones_like(stack.rate)
         size = settings.batch_size
         self._signs = torch.tensor([-1 / size] * size + [1 / size] * size).to(self._gain)
 
@@ -69,7 +69,7 @@ class Adversarial:
         assert rehearsal is not None
         size = self._settings.batch_size
         # Each is (members, columns, critic steps, batch), the order that the MLP critic wants.
-        parts = [rows.mT.unflatten(-1, (-1, size)) for rows in (batch.real, rehearsal)]
+        parts = [torch.unflatten(rows.mT, -1, (-1, size)) for rows in (batch.real, rehearsal)]
         if self._settings.penalty:
             blend = batch.blend.view(len(fake), 1, -1, size)
             parts.append((parts[1] - parts[0]).mul_(blend).add_(parts[0]))

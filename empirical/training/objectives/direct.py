@@ -1,5 +1,6 @@
 """The sliced and 1-D Wasserstein costs between two minibatches, with no critic."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -21,7 +22,9 @@ class Direct:
 
     def gradient(self, batch: Batch, rehearsal: Tensor | None, fake: Tensor) -> Tensor:
         """The cost's gradient with respect to the generated samples."""
-        gaps, order = sorted_gaps(batch.real, fake, batch.directions)
+        generated = batch.directions @ fake.mT
+        order = _order(generated)
+        gaps = generated.gather(-1, order) - ascending(batch.directions @ batch.real.mT)
         pulls = (2 * gaps if self._q == 2 else gaps.sign()) / gaps[0].numel()
         return (batch.directions.mT @ torch.empty_like(pulls).scatter_(-1, order, pulls)).mT
 
@@ -29,7 +32,10 @@ class Direct:
         return {}
 
 
-def sorted_gaps(real: Tensor, fake: Tensor, directions: Tensor) -> tuple[Tensor, Tensor]:
-    """Along each direction, the generated quantiles less the real ones, and who holds each rank."""
-    generated, order = (directions @ fake.mT).sort()
-    return generated - (directions @ real.mT).sort().values, order
+# On a CPU, NumPy's vectorised sorts are several times faster than PyTorch's.
+def ascending(values: Tensor) -> Tensor:
+    return values.sort().values if values.is_cuda else torch.from_numpy(np.sort(values.numpy()))
+
+
+def _order(values: Tensor) -> Tensor:
+    return values.argsort() if values.is_cuda else torch.from_numpy(values.numpy().argsort())

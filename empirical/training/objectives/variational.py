@@ -13,7 +13,7 @@ from analytic.formulas.divergences import parse_divergence
 from empirical.training.backend import evaluate
 
 REAL, FAKE = 0, 1
-_REACH, _CELLS = 16.0, 2047  # an odd count keeps t = 1, where f may have a kink, off the grid
+_REACH, _CELLS = 12.0, 2047  # an odd count keeps t = 1, where f may have a kink, off the grid
 _WIDTH = 2 * _REACH / _CELLS
 # A steeper slope would swamp Adam's averages for thousands of steps.
 _LEAST_LOG, _MOST_LOG = -60.0, 10.0

@@ -1,0 +1,95 @@
+"""Time `train` against a plain eager PyTorch WGAN-GP loop that does the same work.
+
+python benchmarks/training.py [cpu] [gpu]
+
+Both sides get one CPU thread.
+"""
+
+import sys
+from itertools import pairwise
+
+import numpy as np
+import torch
+from timing import Rows, duration, race, ratio, run_sections
+from torch import nn
+
+from empirical import train
+
+LATENT, CRITIC_STEPS, PENALTY = 2, 5, 10.0
+RATES, BETAS, WEIGHT_DECAY = (1e-4, 4e-4), (0.5, 0.999), 1e-4
+
+
+def mlp(*sizes: int) -> nn.Module:
+    layers = [part for pair in pairwise(sizes) for part in (nn.Linear(*pair), nn.LeakyReLU(0.2))]
+    return nn.Sequential(*layers[:-1])
+
+
+def plain_loop(samples: np.ndarray, width: int, batch: int, steps: int, device: str) -> None:
+    """One seed, with the data on the device and no value read back until the end."""
+    data = torch.tensor(samples, dtype=torch.float32, device=device)
+    generator = mlp(LATENT, width, width, width, data.shape[1]).to(device)
+    critic = mlp(data.shape[1], width, width, width, 1).to(device)
+    of_generator, of_critic = (
+        torch.optim.AdamW(net.parameters(), rate, BETAS, weight_decay=WEIGHT_DECAY)
+        for net, rate in zip((generator, critic), RATES, strict=True)
+    )
+    for _ in range(steps):
+        for _ in range(CRITIC_STEPS):
+            real = data[torch.randint(len(data), (batch,), device=device)]
+            with torch.no_grad():
+                fake = generator(torch.randn(batch, LATENT, device=device))
+            between = real.lerp(fake, torch.rand(batch, 1, device=device)).requires_grad_()
+            (slopes,) = torch.autograd.grad(critic(between).sum(), between, create_graph=True)
+            penalty = (slopes.norm(dim=1) - 1).relu().square().mean()
+            of_critic.zero_grad()
+            (critic(fake).mean() - critic(real).mean() + PENALTY * penalty).backward()
+            of_critic.step()
+        of_generator.zero_grad()
+        loss = -critic(generator(torch.randn(batch, LATENT, device=device))).mean()
+        loss.backward(inputs=list(generator.parameters()))
+        of_generator.step()
+    loss.item()
+
+
+def compare(device: str, width: int, batch: int, seeds: int, steps: int) -> list[str]:
+    """A whole call of `train`, with its set-up and records, against the loop's bare steps."""
+    data, plain_steps = np.random.default_rng(0).normal(size=(10_000, 2)), 50
+    options = {
+        "widths": (width,) * 3,
+        "latent_dim": LATENT,
+        "batch_size": batch,
+        "critic_steps": CRITIC_STEPS,
+        "generator_rate": RATES[0],
+        "critic_rate": RATES[1],
+        "betas": BETAS,
+    }
+    theirs, ours = race(
+        lambda: plain_loop(data, width, batch, plain_steps, device),
+        lambda: train(
+            data, seeds=range(seeds), steps=steps, device=device, progress=False, **options
+        ),
+        rounds=2,
+    )
+    theirs, ours = theirs / plain_steps, ours / steps / seeds
+    sizes = [f"{width}, {batch}", str(seeds)]
+    return [*sizes, duration(theirs), duration(ours), ratio(theirs / ours)]
+
+
+def cpu() -> Rows:
+    for case in (32, 64, 1, 300), (32, 64, 8, 300), (32, 64, 32, 300), (128, 256, 1, 100):
+        yield compare("cpu", *case)
+
+
+def gpu() -> Rows:
+    for case in (32, 64, 1, 2000), (32, 64, 32, 2000), (32, 64, 256, 2000), (128, 256, 32, 1000):
+        yield compare("cuda", *case)
+
+
+if __name__ == "__main__":
+    torch.set_num_threads(1)
+    header = ["width, batch", "seeds", "plain loop, a step", "`train`, a step and seed", "ratio"]
+    sections = {"cpu": (cpu, header)}
+    if torch.cuda.is_available():
+        sections["gpu"] = gpu, header
+        print(torch.cuda.get_device_name(), file=sys.stderr)
+    run_sections(sections)
