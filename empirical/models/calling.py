@@ -68,8 +68,8 @@ class Caller:
         ) from next(iter(failures.values()))
 
     def _matrix(self, output: Any, size: int) -> Numbers:
-        if isinstance(output, tuple | list) and len(output) == 1 != size:
-            output = output[0]
+        if isinstance(output, tuple | list | Mapping) and len(output) == 1:
+            (output,) = output.values() if isinstance(output, Mapping) else output
         if isinstance(output, tuple | Mapping):
             raise TypeError(
                 f"the {self.role} returns a {type(output).__name__} of {len(output)}; "

@@ -46,7 +46,7 @@ def model_kind(path: str | PathLike[str]) -> Kind | None:
     try:
         with zipfile.ZipFile(path) as archive:
             return _archive_kind(path, archive)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError):
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDecodeError):
         return None
 
 

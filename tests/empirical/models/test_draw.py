@@ -74,6 +74,11 @@ def test_a_reused_output_buffer_is_copied():
     np.testing.assert_array_equal(samples, -draw(lambda z: z, 999, latent_dim=1, rng=0))
 
 
+def test_a_container_of_one_array_is_opened():
+    for generator in (lambda z: (z,), lambda z: [z], lambda z: {"sample": z}):
+        assert draw(generator, 7, latent_dim=2).shape == (7, 2)
+
+
 def test_nan_is_passed_through():
     samples = draw(lambda z: np.where(z > 0, z, np.nan), 1000, latent_dim=1, rng=0)
     assert 400 < np.isnan(samples).sum() < 600
