@@ -9,6 +9,7 @@ import numpy as np
 from analytic.arrays import Seed
 from analytic.mixtures.centres import distinct_centres
 from analytic.mixtures.descent import Descent, descend
+from analytic.mixtures.divergence import divergence_of
 from analytic.mixtures.modes import mode_of
 from analytic.text import line
 
@@ -62,6 +63,10 @@ def compare_descents(
         f = "js"
     seed = int(np.random.default_rng(rng).integers(2**63))
     shared: dict[str, Any] = {"radius": radius, "sigma": sigma, "steps": steps, "rng": seed}
-    under_f = None if f is None else descend(centres, start, f, progress=progress, **shared)
+    under_f = (
+        None
+        if f is None
+        else descend(centres, start, divergence_of(f).name, progress=progress, **shared)
+    )
     under_w1 = descend(centres, start, step=step, decay=decay, progress=progress, **shared)
     return Comparison(under_w1, under_f)

@@ -14,7 +14,7 @@ from analytic.formulas.formula import FUNCTIONS, Backend, Formula
 MP = mpmath.MPContext()
 MP.dps = 60
 # mpmath would work for ever on exp(exp(exp(99))), so larger arguments count as infinite.
-_HUGE = MP.ldexp(1, 600)
+_HUGE = MP.ldexp(1, 400)
 _SETTLED = MP.mpf("1e-30")
 
 
@@ -99,7 +99,7 @@ class Divergence:
     @cached_property
     def scale(self) -> Any:
         """A typical size of f, so that tolerances are the same for every multiple of it."""
-        return abs(self(0.25)) + abs(self(4))
+        return (abs(self(0.25)) + abs(self(0.5))) or abs(self(4))
 
 
 def divergence_of(f: Any) -> Divergence:

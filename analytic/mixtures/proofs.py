@@ -36,7 +36,8 @@ def check_divergence(f: str) -> Conditions:
 def _proved(f: Divergence) -> Conditions:
     found = screen(f)
     expression = f.formula(Bounded(_T), SYMPY).expression
-    if not found.convex.holds or sp.count_ops(expression) > _MAX_OPERATIONS:
+    steep = any(p.exp.is_number and abs(p.exp) > _MAX_DEGREE for p in expression.atoms(sp.Pow))
+    if steep or not found.convex.holds or sp.count_ops(expression) > _MAX_OPERATIONS:
         return found
     if expression.subs(_T, 1).expand() == 0:
         found = replace(found, zero_at_one=Condition(True, symbolic=True))

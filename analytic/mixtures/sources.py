@@ -38,10 +38,7 @@ def read_centres(
     """
     notes: tuple[str, ...] = ()
     if source == "-" or os.path.exists(source):
-        from analytic.files import read_matrix
-
-        matrix = read_matrix(source, keep_invalid=True, **reading)  # a dropped row is a lost mode
-        centres, notes = points(matrix.values, repr(source)), tuple(matrix.notes)
+        centres, notes = _from_file(source, reading)
     elif named := _NAMED.fullmatch(source.strip()):
         return _padded(_layout(named[1].lower(), named[2] or "", source), dimension), notes
     elif _INLINE.fullmatch(source):
@@ -49,6 +46,16 @@ def read_centres(
     else:
         raise ValueError(f"there is no file named {source!r}; give {_FORMS}")
     return _padded(centres.T if len(centres) == 1 else centres, dimension), notes
+
+
+def _from_file(source: str, reading: dict[str, Any]) -> tuple[Floats, tuple[str, ...]]:
+    """A row with a missing cell is refused, since dropping it would lose a mode."""
+    from analytic.files import read_matrix
+
+    matrix = read_matrix(source, keep_invalid=True, **reading)
+    spacers = np.isnan(matrix.values).all(axis=1) & (matrix.values.shape[1] > 1)
+    notes = [f"skipped {spacers.sum()} row(s) with no numbers"] if spacers.any() else []
+    return points(matrix.values[~spacers], repr(source)), (*matrix.notes, *notes)
 
 
 def _layout(name: str, arguments: str, source: str) -> Floats:

@@ -11,7 +11,7 @@ from analytic.mixtures.lattice import nodes_near
 from analytic.mixtures.matching import Matchings
 from analytic.mixtures.modes import Mode
 
-ASSIGNMENT, LINE, TRANSPORT = "assignment formula", "exact 1-D transport", "POT network simplex"
+ASSIGNMENT, LINE, TRANSPORT = "assignment formula", "exact 1-D transport", "POT on samples"
 _NODES_PER_WIDTH = 64
 _ATOMS, _FEWEST_PAIRS = 240, 4
 

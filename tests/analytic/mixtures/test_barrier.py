@@ -145,6 +145,8 @@ def test_sympy_settles_the_catalogue_and_agrees_with_the_screen(f):
         ("max(0.5 - t, 0)**2", ["strictly_convex", "strongly_convex"], 0),
         ("t**1.0001 - 1", ["finite_slope"], np.inf),
         ("(t - 1)*log(t)", ["finite_slope"], np.inf),
+        ("1/t - 1 + erfc(t + 3) - erfc(4)", [], 0),
+        ("max(t**1e5, t**-11) - 1", ["finite_slope"], np.inf),
         ("1/t", ["zero_at_one"], 0),
         ("where(t < 1, -log(t), log(t))", ["convex", "strongly_convex"], 0),
     ],

@@ -50,7 +50,7 @@ def test_centres_from_text(source, expected):
 
 
 def test_centres_from_a_file(tmp_path):
-    (path := tmp_path / "modes.csv").write_text("x,y,size\n0,0.5,7\n4,1.5,9\n")
+    (path := tmp_path / "modes.csv").write_text("x,y,size\n0,0.5,7\n,,\n4,1.5,9\n")
     centres, _ = read_centres(str(path), dimension=3, columns=["x,y"])
     assert centres.tolist() == [[0, 0.5, 0], [4, 1.5, 0]]
 
