@@ -25,7 +25,7 @@ def load_model(path: str | PathLike[str], seed: int | None = None) -> Any:
     if not find_spec("torch"):
         raise ValueError(f'{name} is a model, which needs PyTorch: pip install "wgan-theory[gan]"')
     if kind == "checkpoint":
-        return _generator_of_run(path, seed)
+        return load_run(path, seed).generator
     if seed is not None:
         raise ValueError(f"{name} holds one exported model, not runs to choose from; drop the seed")
     from empirical.models.exported.archive import read_exported
@@ -33,7 +33,8 @@ def load_model(path: str | PathLike[str], seed: int | None = None) -> Any:
     return read_exported(Path(path))
 
 
-def _generator_of_run(path: str | PathLike[str], seed: int | None) -> Any:
+def load_run(path: str | PathLike[str], seed: int | None = None) -> Any:
+    """A checkpoint's only run, or the one with this seed."""
     from empirical.training import load_runs
 
     runs = load_runs(path)
@@ -41,4 +42,4 @@ def _generator_of_run(path: str | PathLike[str], seed: int | None) -> Any:
     if len(chosen) != 1:
         seeds = ", ".join(str(run.seed) for run in runs)
         raise ValueError(f"{printable(str(path))} holds runs with seeds {seeds}; choose one seed")
-    return chosen[0].generator
+    return chosen[0]
