@@ -53,7 +53,7 @@ class Screen:
     def strips(self, size: int) -> list[slice]:
         """Rows for about `size` bytes of estimates, or more, to repay reading all the columns."""
         (n, length), row_bytes = self._left.shape, self.width * self.dtype.itemsize
-        height = max(size // row_bytes, min(length, _LARGEST_STRIP // row_bytes), 1)
+        height = max(size // row_bytes, min(2 * length, _LARGEST_STRIP // row_bytes), 1)
         return list(chunks(n, height))
 
     def estimates(self, strip: slice) -> Any:

@@ -155,6 +155,14 @@ def nodes(entries):
     return entries[GRAPH]["graph_module"]["graph"]["nodes"]
 
 
+def test_a_file_marked_for_a_gpu_opens_without_one(original, entries, tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    for name in (GRAPH, WEIGHTS):
+        entries[name] = json.loads(json.dumps(entries[name]).replace('"cpu"', '"cuda"'))
+    samples = draw(rewritten(entries, tmp_path), 10, rng=0)
+    np.testing.assert_array_equal(samples, draw(original, 10, rng=0))
+
+
 def test_code_in_parts_that_are_not_needed_never_runs(original, entries, marker, tmp_path):
     code = f"open({str(marker)!r}, 'w')"
     text = json.dumps(entries[GRAPH]).replace('"linear"', json.dumps(f"x = {code}; y"))
