@@ -46,7 +46,7 @@ def read_images(
     if os.path.isdir(source):
         with naming_source(os.fspath(source)):
             return _from_folder(Path(source), size, limit, rng, progress)
-    matrix = read_matrix(source)
+    matrix = read_matrix(source, keep_invalid=True)
     with naming_source(os.fspath(source)):
         return _from_array(matrix.values.reshape(-1, *matrix.shape), size, limit, rng)
 
