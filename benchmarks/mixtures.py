@@ -1,5 +1,6 @@
 """The certificates beside the plain way to get them from SciPy, and the three commands."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -60,13 +61,21 @@ def certificates() -> Rows:
         yield compared(f"{count:,} starts, n = {n}", ours, partial(gaps_one_by_one, targets, count))
 
 
+def processor_time(command: str, folder: str) -> float:
+    """Start-up included. Unlike the time on the clock, it holds on a busy machine."""
+    line, before = [Path(sys.executable).with_name("wgan"), *command.split()], os.times()
+    subprocess.run(line, cwd=folder, check=True, capture_output=True)
+    after = os.times()
+    return (
+        after.children_user + after.children_system - before.children_user - before.children_system
+    )
+
+
 def commands() -> Rows:
-    wgan = Path(sys.executable).with_name("wgan")
     with tempfile.TemporaryDirectory() as folder:
         for command in COMMANDS:
-            line = [wgan, *command.split()]
-            run = partial(subprocess.run, line, cwd=folder, check=True, capture_output=True)
-            yield [f"`wgan {command}`", duration(race(run, rounds=2)[0])]
+            best = min(processor_time(command, folder) for _ in range(3))
+            yield [f"`wgan {command}`", duration(best)]
 
 
 if __name__ == "__main__":
@@ -76,6 +85,6 @@ if __name__ == "__main__":
                 certificates,
                 ["task", "this library", "SciPy, n + 1 solves", "ratio"],
             ),
-            "commands": (commands, ["command", "time"]),
+            "commands": (commands, ["command", "processor time"]),
         }
     )
