@@ -28,16 +28,20 @@ def resolve(options: Options, shape: tuple[int, ...], earlier: Settings | None) 
     chosen = _generator(known, shape) | _objective(known, shape)
     if "critic_steps" in chosen:
         chosen |= _critic(known, chosen["generator"])
-    chosen |= _optimiser(chosen)
+    chosen = _overridden(chosen, known)
+    chosen |= _overridden(_optimiser(chosen), known)
     for name in given.keys() - chosen.keys() - {"record_every"}:
         raise ValueError(
             f"{name} has no effect with objective={chosen['objective']!r} and the "
             f"{chosen['generator']} generator; leave it out"
         )
-    chosen |= {name: known[name] for name in chosen.keys() & known.keys()}
     every = given.get("record_every", max(math.ceil(chosen["steps"] / _RECORDS), 10))
     unused: Options = dict.fromkeys(OPTIONS)
     return Settings(**(unused | chosen | {"record_every": every}))
+
+
+def _overridden(defaults: Options, known: Options) -> Options:
+    return {name: known.get(name, default) for name, default in defaults.items()}
 
 
 def _inherited(earlier: Settings, given: Options) -> Options:
@@ -110,12 +114,26 @@ def _critic(known: Options, generator: str) -> Options:
     return {"critic": kind, "critic_widths": known.get("widths", widths)}
 
 
-def _optimiser(chosen: Options) -> Options:
-    if chosen["generator"] in PARAMETRIC:
-        options = {"steps": 1000, "generator_rate": 1e-2, "weight_decay": 0.0, "decay": 1.0}
-        # With momentum, a generator that can match the data circles it and never settles.
-        game = {"generator_rate": 5e-3, "critic_rate": 1e-2, "betas": (0.0, 0.99)}
+def _optimiser(known: Options) -> Options:
+    kind, has_critic = known["generator"], "critic" in known
+    options: Options
+    if kind in PARAMETRIC:
+        options = {"steps": 1000, "weight_decay": 0.0, "decay": 1.0, "betas": (0.5, 0.999)}
+        options["generator_rate"] = 1e-2 if kind == "affine" else 3e-2
+        if has_critic:
+            # With momentum, a generator that can match the data circles it and never settles.
+            options |= {"generator_rate": 5e-3, "betas": (0.0, 0.99)}
     else:
-        options = {"steps": 2000, "generator_rate": 5e-4, "weight_decay": 1e-4, "decay": 0.5}
-        game = {"critic_rate": 2e-3}
-    return {"betas": (0.5, 0.999), **options, **(game if "critic" in chosen else {})}
+        # Momentum only presses clipped weights against their bounds.
+        betas = (0.0, 0.99) if "clip" in known else (0.5, 0.9)
+        options = {"steps": 2000, "weight_decay": 1e-4, "decay": 0.5, "betas": betas}
+        options["generator_rate"] = _rate(kind, known.get("widths"))
+    if has_critic:
+        rate = _rate(known["critic"], known.get("critic_widths"))
+        options["critic_rate"] = 1e-2 if kind in PARAMETRIC else rate
+    return options
+
+
+def _rate(kind: str, widths: Any) -> float:
+    """A wider layer sums more of Adam's equal steps, so it needs smaller ones."""
+    return 1e-3 if kind == MODULE else min(3e-3 if kind == "mlp" else 2e-3, 0.25 / max(widths))

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from analytic.text import line, printable, table
 from empirical.training.settings import Settings
 
@@ -20,7 +22,13 @@ def describe_runs(runs: Sequence["Run"]) -> str:
     ]
     if failed := sum(run.diverged for run in runs):
         lines.append(line("diverged", f"{failed} of {len(runs)} seeds; try lower rates"))
-    return "\n".join([*lines, "", table([_row(run, failed > 0) for run in runs])])
+    lines += ["", table([_row(run, failed > 0) for run in runs])]
+    best = min(runs, key=lambda run: (run.diverged, run.distance))
+    if not settings.h and not best.diverged:
+        for name, values in best.parameters.items():
+            text = np.array2string(values, precision=5, threshold=100)
+            lines += ["", f"{name} of seed {best.seed}", text]
+    return "\n".join(lines)
 
 
 def describe_objective(settings: Settings) -> str:

@@ -45,7 +45,9 @@ def test_a_seed_does_not_depend_on_its_company(options, train, two_modes, same):
 def test_at_odd_sizes_the_company_changes_only_the_rounding(train, two_modes):
     options = {"widths": (7, 5), "batch_size": 13, "steps": 20}
     (alone,), together = (train(two_modes, seeds=s, **options) for s in ([7], [2, 7, 1]))
-    np.testing.assert_allclose(alone.sample(50, 0), together[1].sample(50, 0), atol=1e-5)
+    # Matrix products round by where their operands lie in memory, and Adam amplifies that.
+    other, own, _ = (abs(run.sample(50, 0) - alone.sample(50, 0)).max() for run in together)
+    assert own < 1e-3 * other
 
 
 @settings(max_examples=8)
