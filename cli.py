@@ -1,23 +1,63 @@
 """The `wgan` and `solve1d` commands: parse options, call the library, print its result."""
 
 import json
-from collections.abc import Iterator
+import os
+import sys
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import click
 
 import analytic
+from analytic import mixtures
 from analytic.figures import check_plot_path
-from analytic.files import read_samples
+from analytic.files import read_matrix, read_samples
 from analytic.one_d.ranking import usable_families
 from analytic.one_d.survey import survey
 
 _HELP = {"max_content_width": 100}
-_READING = ("column", "weights", "na", "sheet", "delimiter", "decimal")
+_LAYOUT = ("na", "sheet", "delimiter", "decimal")
+_READING = ("column", "weights", *_LAYOUT)
 _SIGNS = {"positive": 1, "negative": -1}
 _NAMES = ", ".join(analytic.ACTIVATIONS)
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+_seed_option = click.option(
+    "--seed", "rng", type=click.IntRange(0), default=0, help="Seeds all random draws."
+)
+_standardise_option = click.option(
+    "--standardise", "--standardize", is_flag=True, help="Give each column variance 1."
+)
+_columns_option = click.option(
+    "--column",
+    "--columns",
+    "columns",
+    multiple=True,
+    metavar="NAME",
+    help="A column, by name or number from 1; also a,b or 2-5. Repeatable. Default: all numeric.",
+)
+
+
+def _file_options(command: Any) -> Any:
+    """The options that settle how a file is laid out."""
+    for option in reversed(
+        [
+            click.option(
+                "--na", multiple=True, metavar="CODE", help="A code for missing cells. Repeatable."
+            ),
+            click.option(
+                "--sheet", metavar="NAME", help="The workbook's sheet, by name or by number from 1."
+            ),
+            click.option(
+                "--delimiter", metavar="CHAR", help="What separates fields; also tab or space."
+            ),
+            click.option(
+                "--decimal", metavar="CHAR", help="The decimal mark, where the file leaves doubt."
+            ),
+        ]
+    ):
+        command = option(command)
+    return command
 
 
 class BadInput(click.ClickException):
@@ -35,6 +75,19 @@ def _refusals() -> Iterator[None]:
 
 def _print_json(result: Any) -> None:
     click.echo(json.dumps(result.to_dict(), allow_nan=False))
+
+
+def _print(result: Any, as_json: bool, notes: Iterable[str] = (), heading: object = None) -> None:
+    for note in notes:
+        click.echo(f"Note: {note}", err=True)
+    if as_json:
+        _print_json(result)
+    else:
+        click.echo(result if heading is None else f"{heading}\n{result}")
+
+
+def _take(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: options.pop(name) for name in names}
 
 
 @click.group(context_settings=_HELP)
@@ -66,10 +119,7 @@ def wgan() -> None:
 @click.option("--all-columns", "by_column", is_flag=True, help="Fit every column of numbers.")
 @click.option("--weights", metavar="NAME", help="A column of weights.")
 @click.option("--counts", is_flag=True, help="The weights are numbers of observations.")
-@click.option("--na", multiple=True, metavar="CODE", help="A code for missing cells. Repeatable.")
-@click.option("--sheet", metavar="NAME", help="The workbook's sheet, by name or by number from 1.")
-@click.option("--delimiter", metavar="CHAR", help="What separates fields; also tab or space.")
-@click.option("--decimal", metavar="CHAR", help="The decimal mark, where the file leaves doubt.")
+@_file_options
 @click.option(
     "--confidence",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
@@ -93,7 +143,7 @@ def solve1d(
     **options: Any,
 ) -> None:
     """Find the generator theta1 + theta2*h(Z) nearest to the data in Wasserstein distance."""
-    reading, every = {name: options.pop(name) for name in _READING}, options["by_column"]
+    reading, every = _take(options, _READING), options["by_column"]
     if (data is None) == (dist is None):
         raise click.UsageError("Give either --data or --dist.")
     if dist is not None and (every or any(reading.values())):
@@ -111,9 +161,7 @@ def solve1d(
             result.entries[0].fit.save(save)
         if plot:
             result.entries[0].fit.plot(plot)
-    for note in result.notes:
-        click.echo(f"Note: {note}", err=True)
-    _print_json(result) if as_json else click.echo(result)
+    _print(result, as_json, result.notes)
 
 
 @wgan.command(context_settings=_HELP)
@@ -136,3 +184,222 @@ def derive(
             _print_json(result)
         else:
             click.echo(result.latex(steps=steps) if latex else result.text(steps=steps))
+
+
+@wgan.command(context_settings=_HELP)
+@click.option("--data", required=True, metavar="FILE", help="One sample in each row.")
+@click.option("--rank", required=True, type=click.IntRange(1), help="The dimension of Z.")
+@_columns_option
+@_standardise_option
+@_file_options
+@click.option(
+    "--directions", "n_projections", type=click.IntRange(2), help="How many to measure on."
+)
+@click.option(
+    "--tolerance", default=2e-3, show_default=True, help="The fit's share of excess cost."
+)
+@_seed_option
+@click.option("--plot", metavar="FILE", help="Draw the fits to a .png, .pdf or .svg file.")
+@click.option("--save", metavar="FILE", help="Save the exact generator as JSON.")
+@_json_option
+def sliced(data: str, plot: str | None, save: str | None, as_json: bool, **options: Any) -> None:
+    """Find the linear generator mean + Theta Z nearest to the data in sliced distance."""
+    from analytic.sliced.fit import FORMAT
+
+    with _refusals():
+        if plot:
+            check_plot_path(plot)
+        if save:
+            FORMAT.check_target(save)
+        matrix = read_matrix(data, **_take(options, ("columns", *_LAYOUT)))
+        names = matrix.names if matrix.named else None
+        result = analytic.compare_sliced(matrix.values, names=names, **options)
+        if save:
+            result.best.save(save)
+        if plot:
+            result.plot(plot)
+    _print(result, as_json, matrix.notes, heading=matrix)
+
+
+@wgan.command(context_settings=_HELP)
+@click.option(
+    "--generated",
+    "--model",
+    required=True,
+    metavar="FILE",
+    help="Samples, a torch.export file, a checkpoint of wgan train, or a saved fit.",
+)
+@click.option("--data", metavar="FILE", help="The real samples, one in each row.")
+@click.option("--problem", metavar="NAME", help="Instead of data, a problem of wgan problem.")
+@click.option("--h", metavar="NAME|FORMULA", help="The family is theta1 + theta2*h(Z), in 1-D.")
+@click.option("--rank", type=click.IntRange(1), help="The family is linear, of this rank.")
+@click.option("--q", type=click.Choice([1, 2]), help="The order.  [default: 2]")
+@click.option("--tolerance", default=0.1, show_default=True, help="In standard deviations.")
+@click.option("--modes", metavar="CENTRES", help="A file of centres, or numbers: '0,0; 1,0'.")
+@click.option("--labels", metavar="FILE", help="A file with each real sample's class number.")
+@click.option("--label-column", metavar="NAME", help="The data's column of classes.")
+@click.option("--critic", metavar="FILE", help="A torch.export file of a 1-D critic to examine.")
+@click.option("--latent-dim", type=click.IntRange(1), help="The width of a model's noise.")
+@click.option("--samples", "n_samples", type=click.IntRange(1), help="How many a model draws.")
+@click.option("--run", type=int, metavar="SEED", help="The run to take from a checkpoint.")
+@_columns_option
+@click.option(
+    "--generated-column",
+    "generated_columns",
+    multiple=True,
+    metavar="NAME",
+    help="The generated file's columns, where they do not match the data's.",
+)
+@_standardise_option
+@_file_options
+@click.option("--scores/--no-scores", default=True, help="Add density, coverage and a baseline.")
+@_seed_option
+@click.option("--html", metavar="FILE", help="Write the report as one page, with plots.")
+@click.option("--plot", metavar="FILE", help="Draw the plots to a .png, .pdf or .svg file.")
+@_json_option
+def validate(html: str | None, plot: str | None, as_json: bool, **options: Any) -> None:
+    """Judge a trained generator. Exits 0 on pass, 1 on fail and 3 on inconclusive."""
+    from empirical.validation.files import validate_files
+    from empirical.validation.page import check_page_path
+
+    with _refusals():
+        if html:
+            check_page_path(html)
+        if plot:
+            check_plot_path(plot)
+        report, notes = validate_files(layout=_take(options, _LAYOUT), **options)
+        if html:
+            report.html(html)
+        if plot and report.pictures:
+            report.plot(plot)
+    _print(report, as_json, notes)
+    sys.exit(report.exit_code)
+
+
+@wgan.command(context_settings=_HELP)
+@click.argument("name", required=False)
+@click.option("--save", metavar="FILE", help="Write the problem's data to a new .npy or .csv file.")
+def problem(name: str | None, save: str | None) -> None:
+    """List the known-answer problems, or save the data of one to train on."""
+    from empirical.validation.problems import PROBLEMS, find_problem
+
+    if save and not name:
+        raise click.UsageError("Name the problem to save.")
+    with _refusals():
+        chosen = [find_problem(name)] if name else [*PROBLEMS.values()]
+        if save:
+            chosen[0].save(save)
+    click.echo("\n".join(map(str, chosen)))
+
+
+_CENTRES = "A file, a layout (cross, ring:8, grid:5), or numbers such as '0,0; 1,0'."
+_DIVERGENCES = "js, reverse-kl, hellinger, neyman, kl, pearson, tv, or a formula in t."
+_radius_option = click.option("--radius", "-r", type=float, help="Modes are balls of this radius.")
+_sigma_option = click.option("--sigma", type=float, help="Modes are Gaussian, of this deviation.")
+_padding_option = click.option(
+    "--dimension", "--m", "-m", "m", type=int, help="Pad the centres with zeros to this dimension."
+)
+
+
+def _centres(source: str | None, m: int | None, columns: tuple[str, ...]) -> Any:
+    if source is None:
+        return None
+    centres, notes = mixtures.read_centres(source, dimension=m, columns=columns)
+    for note in notes:
+        click.echo(f"Note: {note}", err=True)
+    return centres
+
+
+@wgan.command(context_settings=_HELP)
+@click.option("--dimension", "--m", "-m", "m", type=int, help="The dimension.")
+@click.option("--modes", "--n", "-n", "n", type=int, help="The number of modes.")
+@click.option("--centres", metavar="CENTRES", help=f"Instead of n and delta. {_CENTRES}")
+@_columns_option
+@_radius_option
+@_sigma_option
+@click.option("--separation", "--delta", type=float, help="The least distance between modes.")
+@click.option("--ball", "-R", type=float, help="The radius of the ball that holds the centres.")
+@click.option("--probability", default=0.95, show_default=True, help="The success wanted.")
+@click.option("--f", multiple=True, metavar="NAME|FORMULA", help=f"{_DIVERGENCES} Repeatable.")
+@click.option("--symbolic", is_flag=True, help="Show the formulas, and prove the hypotheses on f.")
+@_json_option
+def constants(centres: str | None, columns: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Evaluate the constants of Theorem 1, Corollary 3 and Theorem 2."""
+    with _refusals():
+        given = _centres(centres, options["m"], columns)
+        result = mixtures.constants_overview(centres=given, **options)
+    _print(result, as_json)
+
+
+@wgan.command(context_settings=_HELP)
+@click.option("--centres", required=True, metavar="CENTRES", help=_CENTRES)
+@_radius_option
+@_sigma_option
+@click.option("--start", metavar="CENTRES", help="Certify this start instead of random ones.")
+@_padding_option
+@_columns_option
+@click.option("--f", multiple=True, metavar="NAME|FORMULA", help=f"{_DIVERGENCES} Repeatable.")
+@click.option("--ball", "-R", type=float, help="Draw random starts this close to the origin.")
+@click.option("--starts", type=int, help="How many random starts: up to 20,000 unless given.")
+@click.option("--confidence", default=0.95, show_default=True, help="The intervals' level.")
+@_seed_option
+@_json_option
+def certify(
+    centres: str,
+    start: str | None,
+    m: int | None,
+    columns: tuple[str, ...],
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Say which theorem applies to a mixture, and whether descent will find every mode."""
+    with _refusals():
+        targets, first = _centres(centres, m, columns), _centres(start, m, columns)
+        result = mixtures.assess_mixture(targets, start=first, progress=True, **options)
+    _print(result, as_json)
+
+
+@wgan.command(context_settings=_HELP)
+@click.option("--separation", "--delta", type=float, help="Between two modes. [default: 10 sigma]")
+@click.option("--centres", metavar="CENTRES", help=f"Instead, descend to these. {_CENTRES}")
+@_sigma_option
+@_radius_option
+@click.option("--f", metavar="NAME|FORMULA", help=f"{_DIVERGENCES} [default: js]")
+@click.option("--start", default="collapsed", help="collapsed (the default), random, or centres.")
+@_padding_option
+@_columns_option
+@click.option("--step", type=float, help="W1's learning rate.")
+@click.option("--decay", default=0.0, help="Divide that by (1 + t)**DECAY, from 0 to 1.")
+@click.option("--steps", type=int, help="The number of steps.")
+@_seed_option
+@click.option("--plot", metavar="FILE", help="Draw to a .png, .pdf or .svg file.")
+@_json_option
+def landscape(
+    centres: str | None,
+    separation: float | None,
+    plot: str | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Descend under W1 and an f-divergence side by side, and draw the landscapes."""
+    m, columns = options.pop("m"), options.pop("columns")
+    if centres and separation is not None:
+        raise click.UsageError("Give either --separation or --centres.")
+    if not centres and (m or options["radius"] is not None):
+        raise click.UsageError("--radius and --dimension need --centres.")
+    # POT would otherwise spend seconds importing PyTorch.
+    os.environ.setdefault("POT_BACKEND_DISABLE_PYTORCH", "1")
+    with _refusals():
+        if plot:
+            check_plot_path(plot)
+        if options["start"] not in ("collapsed", "random"):
+            options["start"] = _centres(options["start"], m, columns)
+        given = {name: value for name, value in options.items() if value is not None}
+        result = (
+            mixtures.compare_descents(_centres(centres, m, columns), progress=True, **given)
+            if centres
+            else mixtures.two_centre_landscape(separation, **given)
+        )
+        if plot:
+            result.plot(plot)
+    _print(result, as_json)

@@ -6,6 +6,9 @@ _MODULES = {
     "train": "training",
     "reproduce": "experiments",
     "validate": "validation",
+    "assert_valid": "validation",
+    "PROBLEMS": "validation",
+    "Validation": "validation",
     "density_coverage": "neighbours",
 }
 __getattr__ = on_first_use(__name__, _MODULES)

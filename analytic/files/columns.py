@@ -40,15 +40,15 @@ def candidates(table: Table, weights: int | None, options: Options) -> tuple[lis
     )
 
 
-def coordinates(table: Table, options: Options) -> tuple[list[int], list[str]]:
+def coordinates(table: Table, options: Options, apart: int | None) -> tuple[list[int], list[str]]:
     """The columns that together are the data, and notes on those that were passed over."""
-    found, notes = candidates(table, None, options)
+    found, notes = candidates(table, apart, options)
     # With one column to find, the user is asked. Here a shuffled id would pass for a coordinate.
     keys = [i for i in found if _identifies_rows(table, i)]
     if len(keys) < len(found):
         notes += [f"column {table.label(i)} only identifies the rows" for i in keys]
         found = [i for i in found if i not in keys]
-    rest = sorted({*_besides_labels(table)} - {*found})
+    rest = sorted({*_besides_labels(table)} - {*found, apart})
     others = [*map(table.label, sorted({*rest} - {*_numeric(table, rest, options)}))]
     if others:
         subject = "column {} holds" if len(others) == 1 else "columns {} hold"

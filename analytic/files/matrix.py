@@ -13,7 +13,7 @@ from analytic.files.cells import is_number
 from analytic.files.columns import coordinates
 from analytic.files.conversion import coded_cells, require_cells, require_real, to_numbers
 from analytic.files.formats import load_file
-from analytic.files.names import find_columns, spelled_out
+from analytic.files.names import find_columns, find_name, spelled_out
 from analytic.files.request import checked_options, naming_source
 from analytic.files.table import Options, Table, counted, listed, quoted
 from analytic.files.totals import find_totals, refuse_inner_summaries
@@ -31,6 +31,7 @@ class FileMatrix:
     source: str
     skipped: int  # rows dropped for a missing cell
     notes: tuple[str, ...]  # what else the user should know of how the file was read
+    labels: NDArray[Any] | None = None  # (n,): the cells of the label column, if one was named
 
     def __post_init__(self) -> None:
         self.values.setflags(write=False)
@@ -71,13 +72,15 @@ def read_matrix(
     delimiter: str | None = None,
     decimal: str | None = None,
     keep_invalid: bool = False,
+    label_column: str | None = None,
 ) -> FileMatrix:
     """Read a .npy, .npz, IDX, text, Parquet or xlsx file as (n, d); "-" is standard input.
 
     Each of `columns` is a name, a number from 1, a list such as "a,b" or a range such as "2-5".
     Without any, all columns that can be data are read. Rows with a missing cell are dropped and
     infinity is refused, unless `keep_invalid` leaves them in place as NaN and inf. The values of
-    an array are not examined. The other options are those of `read_samples`.
+    an array are not examined. `label_column` is kept apart, as it is, and may hold text.
+    The other options are those of `read_samples`.
 
     Raises ValueError or TypeError with the cause, the remedy and the row.
     """
@@ -89,9 +92,11 @@ def read_matrix(
     with naming_source(path) as name:
         content = load_file(path, options)
         if isinstance(content, Table):
-            return _from_table(content, entries, options, name)
-        if (choice := choose_array(content, entries)) is None:
-            return _from_table(table_from_arrays(content, flatten=True), entries, options, name)
+            return _from_table(content, entries, options, name, label_column)
+        if label_column or (choice := choose_array(content, entries)) is None:
+            return _from_table(
+                table_from_arrays(content, flatten=True), entries, options, name, label_column
+            )
         key, numbers, notes = choice
         return _from_array(content[key], numbers, options, name, notes)
 
@@ -112,10 +117,15 @@ def _from_array(
     return FileMatrix(values, names, False, shape, source, skipped, tuple(notes))
 
 
-def _from_table(table: Table, entries: Sequence[str], options: Options, source: str) -> FileMatrix:
+def _from_table(
+    table: Table, entries: Sequence[str], options: Options, source: str, label_column: str | None
+) -> FileMatrix:
+    label = None if label_column is None else find_name(table.names, label_column, "column")
     positions, notes = (
-        (find_columns(table.names, entries), []) if entries else coordinates(table, options)
+        (find_columns(table.names, entries), []) if entries else coordinates(table, options, label)
     )
+    if label in positions:
+        raise ValueError("--column and --label-column name the same column; choose it for one")
     refuse_inner_summaries(table)
     columns = [
         to_numbers(table, position, cells, options)
@@ -134,8 +144,14 @@ def _from_table(table: Table, entries: Sequence[str], options: Options, source: 
     values = np.stack([column.values for column in columns]).T
     absent = np.zeros(len(values), dtype=bool)
     missing = np.stack([absent if c.missing is None else c.missing for c in columns]).T
+    labels = None if label is None else np.asarray(table.load([label])[0])
+    if labels is not None and len(labels) != len(values):
+        raise ValueError(
+            f"there are {len(labels)} labels for {len(values)} rows; give one for each"
+        )
     if (total := _totals_row(table, positions, values, missing, notes)) is not None:
         values, missing = np.delete(values, total, axis=0), np.delete(missing, total, axis=0)
+        labels = None if labels is None else np.delete(labels, total)
     values, skipped = _settle_missing(values, missing, options)
     remarks = [note for column in columns for note in column.notes]
     return FileMatrix(
@@ -146,6 +162,7 @@ def _from_table(table: Table, entries: Sequence[str], options: Options, source: 
         source=source,
         skipped=skipped,
         notes=tuple(dict.fromkeys([*table.notes, *remarks, *notes])),
+        labels=labels[~missing.any(axis=1)] if labels is not None and skipped else labels,
     )
 
 

@@ -109,7 +109,8 @@ class Comparison:
 
     def _draw_plane(self, axes: "Axes") -> None:
         plane = np.eye(2, self._points.shape[1])
-        axes.scatter(*plane @ self._points.T, s=8, color=DATA_COLOUR, alpha=0.4, linewidths=0)
+        x, y = plane @ self._points.T
+        axes.scatter(x, y, s=8, color=DATA_COLOUR, alpha=0.4, linewidths=0)
         angles = np.linspace(0, 2 * np.pi, 200)
         for fit in self.fits:
             turn, lengths, _ = np.linalg.svd(plane @ self._axes[:, :2].T @ fit.theta, False)

@@ -8,6 +8,7 @@ import numpy as np
 
 from analytic.arrays import EPS, Floats, one_blas_thread
 from analytic.distances.cloud import Cloud
+from analytic.distances.dask_cloud import DaskCloud
 
 # The eigenproblem of this size takes several gigabytes.
 MOST_AXES = 16_384
@@ -26,7 +27,7 @@ class Frame:
     unit: float
     mean: Floats  # (d,)
     scales: Floats  # (d,): what each column was divided by
-    cloud: Cloud
+    cloud: Cloud | DaskCloud
     to_cloud: Floats  # takes rows of p coordinates to directions for `cloud`
 
     @property
@@ -49,7 +50,7 @@ class Frame:
         return self.axes @ coordinates * self.unit * self.scales[:, None]
 
 
-def principal_frame(cloud: Cloud, spare: Floats, *, standardise: bool = False) -> Frame:
+def principal_frame(cloud: Cloud | DaskCloud, spare: Floats, *, standardise: bool = False) -> Frame:
     """With fewer rows than columns, the axes span just the rows and the columns of `spare`."""
     needed = min(cloud.d, cloud.n + spare.shape[1])
     if needed > MOST_AXES:

@@ -23,8 +23,8 @@ class RootRule:
     beyond: float
 
     @classmethod
-    def of(cls, step: float, reach: float) -> "RootRule":
-        rates = np.exp(np.arange(-reach, 1.5 * reach, step))
+    def of(cls, step: float, low: float, high: float) -> "RootRule":
+        rates = np.exp(np.arange(low, high, step))
         weights = step / (2 * np.sqrt(np.pi * rates))
         # Past either end the terms are a geometric series.
         rest = 1 / math.expm1(step / 2)
@@ -44,7 +44,7 @@ class RootRule:
 
 
 # Relative errors are at most 1e-5 and 2e-11.
-QUICK, FINE = RootRule.of(0.7, 8.0), RootRule.of(0.35, 17.0)
+QUICK, FINE = RootRule.of(0.7, -8, 12), RootRule.of(0.35, -17, 25.5)
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class GaussianPart:
             tilted = tilts[part, :, None] * theta
             squares, turns = np.linalg.eigh(theta.T @ tilted)
             roots, slopes = self.rule.expect(np.maximum(squares, 0))
-            value += shares[part] @ roots
+            value += float(shares[part] @ roots)
             slopes *= 2 * shares[part, None]
             gradient += (tilted @ (turns * slopes[:, None] @ turns.mT)).sum(axis=0)
-        return float(value), gradient
+        return value, gradient

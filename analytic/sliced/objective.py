@@ -14,6 +14,7 @@ import numpy as np
 
 from analytic.arrays import Floats
 from analytic.inputs import real_array
+from analytic.sliced.gaussian import RootRule
 
 # The trapezoid rule in log z converges like exp(−π²/step), and the integrand falls like √z on the
 # left and 1/z on the right.
@@ -123,10 +124,8 @@ def _principal_axes(tall: Floats, gram: Floats) -> tuple[Floats, Floats]:
 def _weights(shares: Floats) -> Floats:
     """w_i = (1/√π) ∫ z^(−1/2) (1 + 2zλ_i)^(−1) Π_j (1 + 2zλ_j)^(−1/2) dz, for λ that sum to 1."""
     smallest = shares[shares > _SMALLEST_SHARE].min()
-    log_z = np.arange(_LEFT, _RIGHT - math.log(smallest), _STEP)
-    growth = np.outer(2 * np.exp(log_z), shares)
-    density = np.exp((log_z - np.log1p(growth).sum(axis=1)) / 2)
-    return _STEP / math.sqrt(math.pi) * density @ (1 / (1 + growth))
+    rule = RootRule.of(_STEP, _LEFT, _RIGHT - math.log(smallest))
+    return 2 * rule.expect(shares)[1]
 
 
 def _refuse_overflow(value: float) -> None:

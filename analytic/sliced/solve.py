@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from analytic.arrays import Floats, Seed, one_blas_thread
-from analytic.distances.cloud import Cloud
+from analytic.distances.dask_cloud import cloud_of
 from analytic.inputs import real_array, require_finite, whole_number
 from analytic.progress import progress_bar
 from analytic.sliced.closed_form import stand_in_optimum
@@ -66,10 +66,10 @@ def compare_sliced(
             raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
     if not (isinstance(tolerance, Real) and 0 < float(tolerance) < 1):
         raise ValueError(f"tolerance must lie between 0 and 1, as 0.002 does, not {tolerance!r}")
-    cloud = Cloud.of(data, "data")
+    cloud = cloud_of(data, "data")
     if rank > cloud.d:
         raise ValueError(f"rank must be from 1 to the data's {cloud.d} dimensions, not {rank}")
-    columns = _column_names(getattr(data, "columns", None) if names is None else names, cloud.d)
+    columns = column_names(data, names, cloud.d)
     frame = principal_frame(cloud, np.zeros((cloud.d, rank)), standardise=standardise)
     count = _fresh_count(n_projections, frame)
     fitting, measuring = np.random.default_rng(rng).spawn(2)
@@ -103,7 +103,7 @@ def linear_distance(
 
     The generator is not sampled. Without `mean`, it has the data's.
     """
-    cloud, matrix = Cloud.of(data, "data"), real_array(theta, "theta").astype(np.float64)
+    cloud, matrix = cloud_of(data, "data"), real_array(theta, "theta").astype(np.float64)
     centre = cloud.centre if mean is None else real_array(mean, "mean").astype(np.float64)
     if matrix.ndim != 2 or len(matrix) != cloud.d or centre.shape != (cloud.d,):
         raise ValueError(
@@ -161,7 +161,9 @@ def _fresh_count(n_projections: int | None, frame: Frame) -> int:
     return whole_number(n_projections, "n_projections", 2)
 
 
-def _column_names(names: Any, d: int) -> tuple[str, ...] | None:
+def column_names(data: Any, names: Any, d: int) -> tuple[str, ...] | None:
+    """The names that were given, or else a data frame's own."""
+    names = getattr(data, "columns", None) if names is None else names
     if names is not None and len(names) != d:
         raise ValueError(f"there are {len(names)} names for {d} columns; pass one for each")
     return None if names is None else tuple(map(str, names))

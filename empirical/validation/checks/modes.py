@@ -1,0 +1,151 @@
+"""Missing and underweight modes, and mass between them.
+
+The cells are drawn from half of the data and counted on the other half, so each test is exact.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from analytic.arrays import Floats, Indices
+from empirical.neighbours import nearest_neighbours
+from empirical.validation.checks.cells import Cells, found_cells, labelled_cells
+from empirical.validation.checks.check import Check, too_few
+from empirical.validation.samples import Samples
+
+FALSE_ALARMS = 0.005  # for each of the four tests
+# Generated mass over real mass, below which a mode is missing, is underweight, or is underweight
+# enough to be named once the gap has failed.
+MISSING, UNDERWEIGHT, LIGHT = 0.15, 0.5, 0.8
+_MOST_DRAWN_FROM = 6000
+
+
+@dataclass(frozen=True)
+class Mode:
+    name: str
+    centre: tuple[float, ...]
+    real_share: float
+    generated_share: float
+    state: str  # "covered", "underweight" or "missing"
+
+
+def check_modes(
+    samples: Samples,
+    real: Floats,
+    given: Floats | tuple[Sequence[str], Indices] | None,
+    tolerance: float,
+    causes: set[str],
+    rng: np.random.Generator,
+) -> tuple[dict[str, Check], list[Mode]]:
+    """`given` is centres, or the classes with each real row's. `causes` are the failed gap's."""
+    order, fake = rng.permutation(len(real)), samples.fake
+    drawn, held = np.split(order, [min((len(real) + 1) // 2, _MOST_DRAWN_FROM)])
+    slack, names = tolerance * samples.d**0.5, None
+    if given is None:
+        cells = found_cells(real[drawn], slack, rng)
+        count = cells.owners.max() + 1
+    elif isinstance(given, tuple):
+        cells = labelled_cells(real[drawn], given[1][drawn], slack, rng)
+        names, count = given[0], len(given[0])
+    else:
+        cells = Cells.around(given, np.arange(len(given)), real[drawn], slack)
+        count = len(given)
+    real_cells, fake_cells = cells.locate(real[held]), cells.locate(fake)
+    in_real, in_fake = (
+        np.bincount(found + 1, minlength=len(cells.owners) + 1)
+        for found in (real_cells, fake_cells)
+    )
+    separate = given is not None or count > 1
+    modes = _modes(samples, cells, in_real, in_fake, names, count * separate, bool(causes))
+    faults = [_described(modes, state) for state in ("missing", "underweight")]
+    # In one lump of data, a wrong mean or spread is the better name for what is empty or outside.
+    explained = not separate and bool(causes & {"location", "scale"})
+    if given is None and not any(faults) and not explained:
+        faults = [_holes(samples, cells, real[held], real_cells, in_real, in_fake, tolerance)]
+    covered = f"all {len(modes)} are covered" if modes else "no separate modes, and no empty region"
+    outside, usual = in_fake[0] / len(fake), in_real[0] / len(held)
+    strays = outside - usual > tolerance / 4 and not explained
+    strays &= too_few(in_real[0], len(held), in_fake[0], len(fake)) <= FALSE_ALARMS
+    place = "between or outside the modes" if separate else "away from the data"
+    return {
+        "modes": Check(not any(faults), "; ".join(filter(None, faults)) or covered),
+        "between": Check(
+            not strays,
+            f"{outside:.1%} of the samples lie {place}, against {usual:.1%} of real ones",
+        ),
+    }, modes
+
+
+def _modes(
+    samples: Samples,
+    cells: Cells,
+    in_real: Indices,
+    in_fake: Indices,
+    names: Sequence[str] | None,
+    count: int,
+    gap_failed: bool,
+) -> list[Mode]:
+    members = cells.owners == np.arange(count)[:, None]
+    real, fake, level = members @ in_real[1:], members @ in_fake[1:], FALSE_ALARMS / max(count, 1)
+    n, m = int(in_real.sum()), int(in_fake.sum())
+    missing = (fake * n < MISSING * real * m) & (too_few(fake, m, real, n) <= level)
+    # Weight is judged among the samples that reach a mode, so that blur is not blamed twice.
+    light = fake * real.sum() < (LIGHT if gap_failed else UNDERWEIGHT) * real * fake.sum()
+    light &= too_few(fake, fake.sum(), real, real.sum()) <= level
+    states = np.where(missing, "missing", np.where(light, "underweight", "covered")).tolist()
+    weights = members * (in_real[1:] + 0.5)
+    centres = samples.restored(weights @ cells.centres / weights.sum(axis=1).clip(0.5)[:, None])
+    return [
+        Mode(
+            names[i] if names else f"{i} at {_place(centres[i])}",
+            tuple(centres[i].tolist()),
+            float(real[i] / n),
+            float(fake[i] / m),
+            states[i],
+        )
+        for i in range(count)
+    ]
+
+
+def _described(modes: list[Mode], state: str) -> str:
+    found = [mode for mode in modes if mode.state == state]
+    listed = ", ".join(
+        f"{mode.name} with {mode.generated_share:.1%} for {mode.real_share:.1%}"
+        for mode in found[:4]
+    )
+    verb, more = "is" if len(found) == 1 else "are", ", and more" * (len(found) > 4)
+    return f"{len(found)} of {len(modes)} modes {verb} {state}: {listed}{more}" * bool(found)
+
+
+def _holes(
+    samples: Samples,
+    cells: Cells,
+    held: Floats,
+    held_cells: Indices,
+    in_real: Indices,
+    in_fake: Indices,
+    tolerance: float,
+) -> str:
+    """Modes that overlap are found as one. A missing one still leaves cells empty."""
+    real, fake, n, m = in_real[1:], in_fake[1:], len(held), len(samples.fake)
+    empty = (fake * n < MISSING * real * m) & (
+        too_few(fake, m, real, n) <= FALSE_ALARMS / len(real)
+    )
+    for cell in np.flatnonzero(empty):
+        # At an edge of the data, a shift or stretch within the tolerance empties a cell too.
+        spread = samples.fake.std(axis=0) / np.maximum(held.std(axis=0), 1e-12)
+        moved = samples.fake.mean(axis=0) + spread * held[held_cells == cell][:100]
+        distances, _ = nearest_neighbours(moved, samples.fake)
+        empty[cell] = np.median(distances) > tolerance / 2 * samples.d**0.5
+    if not empty.any():
+        return ""
+    centre = samples.restored(cells.centres[np.argmax(real * empty)])
+    return (
+        f"a mode is missing near {_place(centre)}: {fake[empty].sum() / m:.1%} of the samples lie "
+        f"where {real[empty].sum() / n:.1%} of the data does"
+    )
+
+
+def _place(point: Floats) -> str:
+    return f"({', '.join(f'{x:.3g}' for x in point[:3])}{', ...' * (len(point) > 3)})"

@@ -1,0 +1,96 @@
+"""A validation as one HTML page that needs no other file and runs no script."""
+
+import base64
+import io
+import os
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from analytic.storage import replacing
+from empirical.validation.plots import SIZE, panels
+
+if TYPE_CHECKING:
+    from empirical.validation.report import Validation
+
+_START = """<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="generator" content="wgan-theory">
+"""
+_HEAD = """<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<style>
+body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 68rem;
+       margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
+h1 span { color: #fff; padding: .1em .5em; border-radius: .25em }
+.pass { background: #1a7f4b } .fail { background: #c0262d } .inconclusive { background: #946200 }
+table { border-collapse: collapse; width: 100% }
+th, td { text-align: left; vertical-align: top; padding: .3rem 1rem .3rem 0;
+         border-bottom: 1px solid #ddd }
+th, td.state { white-space: nowrap; width: 1% }
+tr.fault { color: #c0262d }
+.plots { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(26rem, 100%), 1fr));
+         gap: 1rem }
+img { width: 100% }
+</style>
+"""
+
+
+def check_page_path(path: str | os.PathLike[str]) -> None:
+    target = Path(path)
+    if target.suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"cannot save a page as {str(path)!r}; end the name in .html")
+    if not os.path.isdir(target.parent):
+        raise ValueError(f"cannot write {str(path)!r}: its folder does not exist")
+    if os.path.exists(target) and not _is_replaceable(target):
+        raise ValueError(f"{str(path)!r} exists and is not a validation page; choose another name")
+
+
+def write_page(report: "Validation", path: str | os.PathLike[str]) -> None:
+    check_page_path(path)
+    verdict = escape(report.verdict)
+    diagnosis = "".join(f"<li>{escape(sentence)}</li>" for sentence in report.diagnosis)
+    figures = "".join(
+        f"<tr><th>{escape(label)}</th><td>{escape(text)}</td></tr>\n"
+        for label, text in report.figures().items()
+    )
+    checks = "".join(
+        f"<tr class='{'' if check else 'fault'}'><th>{escape(name)}</th>"
+        f"<td class='state'>{'no fault' if check else 'fails'}</td>"
+        f"<td>{escape(check.message)}</td></tr>\n"
+        for name, check in report.checks.items()
+    )
+    page = (
+        f"{_START}{_HEAD}<title>Validation: {verdict}</title>\n</head>\n<body>\n"
+        f"<h1>Generator validation: <span class='{verdict}'>{verdict}</span></h1>\n"
+        f"<ul>{diagnosis}</ul>\n<table>\n{figures}</table>\n"
+        f"<h2>Checks</h2>\n<table>\n{checks}</table>\n{_plots(report)}</body>\n</html>\n"
+    )
+    with replacing(path) as draft:
+        draft.write_text(page, encoding="utf-8", errors="replace", newline="\n")
+
+
+def _is_replaceable(target: Path) -> bool:
+    try:
+        with target.open("rb") as file:
+            return file.read(len(_START)) in (b"", _START.encode())
+    except OSError:
+        return False
+
+
+def _plots(report: "Validation") -> str:
+    from matplotlib.figure import Figure
+
+    if report.pictures is None:
+        return ""
+    images = []
+    for title, panel in panels(report).items():
+        figure, png = Figure(figsize=SIZE, layout="constrained"), io.BytesIO()
+        panel(figure.add_subplot(title=title), report, report.pictures)
+        figure.savefig(png, format="png", dpi=130)
+        source = "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
+        images.append(f'<img alt="{escape(title)}" src="{source}">\n')
+    return f"<h2>Plots</h2>\n<div class='plots'>\n{''.join(images)}</div>\n"

@@ -1,0 +1,154 @@
+"""The best linear generator of a given rank as the reference."""
+
+import math
+
+import numpy as np
+
+from analytic.arrays import CHUNK, Floats, chunks, map_on_threads, one_blas_thread
+from analytic.distances.cloud import Cloud
+from analytic.distances.coupling import even_pieces
+from analytic.distances.sliced import sliced_wasserstein
+from analytic.laws.family import resolve_family
+from analytic.progress import progress_bar
+from analytic.sliced.fit import METHODS
+from analytic.sliced.frame import principal_frame
+from analytic.sliced.solve import compare_sliced, linear_distance
+from empirical.validation.references.contrast import (
+    DISTANCE,
+    REPLICATES,
+    Reference,
+    caution,
+    contrast,
+    even_directions,
+    rooted,
+)
+from empirical.validation.samples import Samples, some_rows
+
+
+class _Axes:
+    """The data's leading principal axes, and how far sampling noise leaves them open."""
+
+    def __init__(self, real: Floats, rank: int) -> None:
+        frame = principal_frame(Cloud.of(real, "data"), np.zeros((real.shape[1], rank)))
+        self.real, self.rank = real, rank
+        self.axes = frame.axes[:, : max(2 * rank + 16, 128)]
+        self.scores = real @ self.axes
+        self.variances = np.square(self.scores).mean(axis=0)
+        self.tied = self.axes[:, self._tied_at_the_rank()]
+
+    def _tied_at_the_rank(self) -> slice:
+        """The axes whose variances noise alone could have set apart, on both sides of the rank."""
+        r, variances, n = self.rank, np.maximum(self.variances, 1e-24), len(self.real)
+        if r >= len(variances):
+            return slice(0)
+        pair = self.scores[:, r - 1 : r + 1] / np.sqrt(variances[r - 1 : r + 1])
+        error = math.sqrt(max(np.var(pair**2, axis=0).mean() / 2, 1) / n)
+        steps = -np.diff(np.log(variances))
+        if steps[r - 1] > 8 * error:
+            return slice(0)
+        low, high = r - 1, r + 1
+        while True:
+            # The eigenvalues of k tied axes spread over about 4·√k errors.
+            width = math.log(variances[low] / variances[high - 1])
+            room = min(8 * error, (4 * math.sqrt(high - low) + 4) * error - width)
+            below = steps[low - 1] if low else math.inf
+            above = steps[high - 1] if high < len(variances) else math.inf
+            if min(below, above) > max(room, 2 * error / math.sqrt(high - low)):
+                return slice(low, high)
+            low, high = (low - 1, high) if below < above else (low, high + 1)
+
+    def turned(self, theta: Floats, towards: Floats) -> Floats:
+        """Θ, turned within the tied axes to lie as the columns of `towards` do."""
+        own = self.tied.T @ theta
+        if not len(own):
+            return theta
+        source, target = (np.linalg.eigh(a @ a.T)[1] for a in (own, self.tied.T @ towards))
+        outside = towards - self.tied @ (self.tied.T @ towards)
+        # An eigenvector's sign matters only for how it goes with the other axes.
+        links = (target.T @ self.tied.T @ towards) @ outside.T @ theta
+        signs = np.where(np.vecdot(links, source.T @ own) < 0, -1, 1)
+        return theta + self.tied @ ((target * signs) @ source.T @ own - own)
+
+    def redrawn(self, theta: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """The mean and Θ of a bootstrap sample, with Θ moving as that sample's r-PCA does."""
+        n, r = len(self.real), self.rank
+        weights = np.bincount(rng.integers(n, size=n), minlength=n) / n
+        values, vectors = np.linalg.eigh(self.scores.T * weights @ self.scores)
+        pca = vectors[:, ::-1][:, :r] * np.sqrt(np.maximum(values[::-1][:r], 0))
+        spreads = np.sqrt(self.variances[:r])
+        left, _, right = np.linalg.svd(pca[:r].T * spreads)
+        change = pca @ left @ right - np.eye(len(values), r) * spreads
+        loadings = self.axes[:, :r].T @ theta / np.maximum(spreads, 1e-6)[:, None]
+        wider = 1 if len(self.tied.T) else caution(n)
+        return caution(n) * (weights @ self.real), theta + wider * self.axes @ change @ loadings
+
+
+def against_linear(
+    samples: Samples,
+    rank: int,
+    tolerance: float,
+    most: int,
+    rng: np.random.Generator,
+    *,
+    progress: bool,
+) -> Reference:
+    real, fake, seed = samples.real, some_rows(samples.fake, most, rng), int(rng.integers(2**63))
+    fits = compare_sliced(real, rank, rng=seed, progress=progress)
+    best, axes, m = fits["exact"], _Axes(real, rank), len(fake)
+    directions = even_directions(samples.d, rng)
+    cells = m * np.diff(resolve_family("identity", "normal").table.integral(np.arange(m + 1) / m))
+
+    def versus(rows: Floats, loadings: Floats, offsets: Floats, theta: Floats) -> Floats:
+        """The sample `rows @ loadings.T + offsets`, one column a direction, against ΘZ."""
+        spreads, powers = np.linalg.norm(directions @ theta, axis=1), []
+        for part in chunks(len(directions), max(2 * CHUNK // m, 8)):
+            projected = np.sort(loadings[part] @ rows.T + offsets[part, None])
+            powers.append(contrast(projected, np.outer(spreads[part], cells), even_pieces(m, m), 2))
+        return rooted(np.concatenate(powers).mean(axis=0), 2)
+
+    def replicates(*, redraw: bool) -> Floats:
+        def one(own: np.random.Generator) -> Floats:
+            mean, truth = axes.redrawn(best.theta, own) if redraw else (np.zeros(samples.d), theta)
+            nearest = axes.turned(best.theta, truth) if redraw else theta
+            noise = own.standard_normal((m, rank))
+            bar.update()
+            return versus(noise, directions @ truth, directions @ mean, nearest)
+
+        with one_blas_thread(), progress_bar(REPLICATES, "sampling noise", shown=progress) as bar:
+            return np.array(map_on_threads(one, rng.spawn(REPLICATES)))
+
+    def gap_to(theta: Floats) -> Floats:
+        return versus(fake, directions, np.zeros(len(directions)), theta)
+
+    # A thin factor of the generator's covariance, on the data's axes.
+    values, vectors = np.linalg.eigh(np.atleast_2d(np.cov((fake @ axes.axes).T, ddof=0)))
+    spread = axes.axes @ vectors * np.sqrt(np.maximum(values, 0))
+    theta, doubt = axes.turned(best.theta, spread), ""
+    if gap_to(theta)[DISTANCE] >= gap_to(best.theta)[DISTANCE]:
+        theta = best.theta
+    elif linear_distance(real, theta, rng=seed)[0] > best.distance + tolerance / 2:
+        doubt = "the data is too small to settle which axes the optimum spans"
+    observed = gap_to(theta)
+    gaps = {
+        name: gap_to(axes.turned(fits[name].theta, spread))[DISTANCE]
+        for name in ("pca", "surrogate")
+    }
+    closest = min(gaps, key=lambda name: gaps[name])
+    lookalike = f"this is the {METHODS[closest]} generator, not the sliced optimum"
+    return Reference(
+        kind="family",
+        description=f"the least for a linear generator of rank {rank}",
+        distance=sliced_wasserstein(real, samples.fake, n_projections=512, rng=rng).distance,
+        floor=best.distance,
+        observed=observed,
+        sampling=replicates(redraw=False),
+        simulate=lambda: replicates(redraw=True),
+        margins=(m**-0.5, (1 / len(real) + 1 / m) ** 0.5),
+        rows=rng.standard_normal((max(m, min(len(real), most)), rank)) @ theta.T,
+        doubt=doubt,
+        lookalikes={"objective": lookalike} if gaps[closest] < observed[DISTANCE] / 2 else {},
+        optimum={
+            "mean": samples.centre.tolist(),
+            "theta": (samples.scales[:, None] * theta).tolist(),
+        },
+    )
