@@ -37,7 +37,10 @@ def real_array(data: Any, name: str) -> Numbers:
 
 def vector(data: Any, name: str, remedy: str) -> Numbers:
     """As `real_array`, for shapes (n,), (n, 1) and (1, n)."""
-    array = real_array(data, name)
+    return as_vector(real_array(data, name), name, remedy)
+
+
+def as_vector(array: Numbers, name: str, remedy: str) -> Numbers:
     if array.ndim == 1:
         return array
     if array.ndim == 0:
@@ -49,16 +52,19 @@ def vector(data: Any, name: str, remedy: str) -> Numbers:
 
 def sample_matrix(data: Any, name: str) -> Numbers:
     """As `real_array`, with one flattened sample in each row. A vector is n samples in 1-D."""
-    array = real_array(data, name)
+    return as_matrix(real_array(data, name), name)
+
+
+def as_matrix(array: Numbers, name: str) -> Numbers:
     if array.ndim == 0:
         raise ValueError(f"{name} is a single number; pass a list or an array")
     return array.reshape(len(array), -1)
 
 
-def require_finite(matrix: Numbers, name: str) -> None:
+def require_finite(matrix: Numbers, name: str, first: int = 0) -> None:
     """Refuse a vector or matrix with NaN, infinity or a value whose square overflows."""
     if not (float(matrix.min()) >= -LARGEST_VALUE and float(matrix.max()) <= LARGEST_VALUE):
-        refuse_values(matrix, name)
+        refuse_values(matrix, name, first)
 
 
 def whole_number(value: Any, name: str, least: int) -> int:
@@ -71,18 +77,34 @@ def checked_weights(weights: Any, length: int) -> Numbers | None:
     """One finite, non-negative weight for each value, not all of them zero."""
     if weights is None:
         return None
-    array = vector(weights, "weights", "pass one weight for each value")
+    array = paired_weights(real_array(weights, "weights"), length)
+    require_some_weight(weight_range(array)[1])
+    return array
+
+
+def paired_weights(weights: Numbers, length: int) -> Numbers:
+    """The weights as a vector of this length. Their values are not looked at."""
+    array = as_vector(weights, "weights", "pass one weight for each value")
     if len(array) != length:
         raise ValueError(f"there are {len(array)} weights for {length} values; pass one for each")
-    smallest, largest = array.min(), array.max()
+    return array
+
+
+def weight_range(weights: Numbers, first: int = 0) -> tuple[float, float]:
+    """The least and the greatest weight. A message counts the rows from the index `first`."""
+    smallest, largest = weights.min(), weights.max()
     if not (smallest >= 0 and largest < np.inf):
-        index = int(np.argmin((array >= 0) & (array < np.inf)))
+        index = int(np.argmin((weights >= 0) & (weights < np.inf)))
         raise ValueError(
-            f"the weight in {_row(index)} is {array[index]}; weights must be finite and 0 or more"
+            f"the weight in {_row(first + index)} is {weights[index]}; weights must be finite "
+            "and 0 or more"
         )
+    return float(smallest), float(largest)
+
+
+def require_some_weight(largest: float) -> None:
     if largest == 0:
         raise ValueError("all weights are zero; at least one must be positive")
-    return array
 
 
 def checked_order(q: Any) -> int:
@@ -91,23 +113,7 @@ def checked_order(q: Any) -> int:
     return int(q)
 
 
-def samples_of(data: Any, weights: Any, axis: int | None) -> list[tuple[Numbers, Numbers | None]]:
-    """Each sample in the data with its weights. A matrix's samples run along `axis`."""
-    if axis is None:
-        values = vector(data, "data", "pass axis=0 to fit each column, or pick one")
-        return [(values, checked_weights(weights, len(values)))]
-    matrix = real_array(data, "data")
-    if matrix.ndim > 2 or axis not in range(-matrix.ndim, matrix.ndim):
-        raise ValueError(f"axis={axis!r} does not suit data of shape {matrix.shape}; use (n, d)")
-    rows = np.atleast_2d(np.moveaxis(matrix, int(axis), -1))
-    if weights is not None and np.shape(weights) == matrix.shape:
-        each = np.atleast_2d(np.moveaxis(real_array(weights, "weights"), int(axis), -1))
-        return [(x, checked_weights(w, len(x))) for x, w in zip(rows, each, strict=True)]
-    shared = checked_weights(weights, rows.shape[1])
-    return [(values, shared) for values in rows]
-
-
-def refuse_values(values: Numbers, name: str = "data") -> NoReturn:
+def refuse_values(values: Numbers, name: str = "data", first: int = 0) -> NoReturn:
     """Name the first value that is NaN, infinite or too large. Call it once one has been seen."""
     rows = values.reshape(len(values), -1)
     for part in chunks(len(rows), max(CHUNK // rows.shape[1], 1)):
@@ -116,7 +122,7 @@ def refuse_values(values: Numbers, name: str = "data") -> NoReturn:
             row, column = divmod(int(bad.argmax()), rows.shape[1])
             break
     value = rows[part][row, column]
-    where = _row(part.start + row) + (f", column {column + 1}" if rows.shape[1] > 1 else "")
+    where = _row(first + part.start + row) + f", column {column + 1}" * (rows.shape[1] > 1)
     if np.isfinite(value):
         raise ValueError(
             f"{name} has {value:g} in {where}, beyond the limit of {LARGEST_VALUE:g}; "

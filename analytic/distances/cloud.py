@@ -12,6 +12,7 @@ from analytic.arrays import (
     CHUNK,
     THREADS,
     Floats,
+    Indices,
     Numbers,
     chunks,
     map_on_threads,
@@ -22,6 +23,9 @@ from analytic.laws.family import resolve_family
 
 # Work on fewer projected values than this is over before threads have started.
 _THREADED_FROM = 2**17
+
+# The sum of the centred rows, and their largest entry in size.
+Offsets = tuple[Floats, float]
 
 
 @dataclass(frozen=True)
@@ -36,11 +40,8 @@ class Cloud:
     def of(cls, data: Any, name: str) -> "Cloud":
         values = sample_matrix(data, name)
         require_finite(values, name)
-        first, total, reach = values[0].astype(np.float64), np.zeros(values.shape[1]), 0.0
-        for _, block in cls(values, first, 1.0).blocks():
-            total += np.einsum("ij->j", block)
-            reach = max(reach, block.max(), -block.min())
-        return cls(values, first + total / len(values), math.ldexp(2, math.frexp(reach)[1]))
+        first = values[0].astype(np.float64)
+        return cls(values, *settled(first, cls(values, first, 1.0).offsets(), len(values)))
 
     @property
     def n(self) -> int:
@@ -58,6 +59,13 @@ class Cloud:
     def blocks(self, rows: int = 64) -> Iterator[tuple[slice, Floats]]:
         for part in chunks(self.n, max(CHUNK // self.d, rows)):
             yield part, np.subtract(self.values[part], self.centre, dtype=np.float64)
+
+    def offsets(self) -> Offsets:
+        total, reach = np.zeros(self.d), 0.0
+        for _, block in self.blocks():
+            total += np.einsum("ij->j", block)
+            reach = max(reach, block.max(), -block.min())
+        return total, reach
 
     def mean_squares(self) -> Floats:
         """Each column's variance, in units."""
@@ -77,8 +85,7 @@ class Cloud:
 
     def glimpse(self, most: int) -> Floats:
         """Some of the rows, from all over."""
-        rows = np.random.default_rng(0).choice(self.n, min(most, self.n), replace=False)
-        return self.values[np.sort(rows)] - self.centre
+        return self.values[glimpsed_rows(self.n, most)] - self.centre
 
     def normal_covariances(self, directions: Floats) -> Floats:
         """Cov(Q(U), Φ⁻¹(U)) for the quantile function Q along each direction."""
@@ -103,6 +110,20 @@ class Cloud:
         for part, block in self.blocks(rows=512):
             np.matmul(directions, block.T, out=projected[:, part])
         return projected
+
+
+def joined_offsets(parts: list[Offsets]) -> Offsets:
+    return np.sum([total for total, _ in parts], axis=0), max(reach for _, reach in parts)
+
+
+def settled(first: Floats, offsets: Offsets, n: int) -> tuple[Floats, float]:
+    """The centre and the unit of n rows, from their offsets from the first."""
+    total, reach = offsets
+    return first + total / n, math.ldexp(2, math.frexp(reach)[1])
+
+
+def glimpsed_rows(n: int, most: int) -> Indices:
+    return np.sort(np.random.default_rng(0).choice(n, min(most, n), replace=False))
 
 
 def in_batches(work: Callable[[Floats], Floats], directions: Floats, cloud: Cloud) -> Floats:

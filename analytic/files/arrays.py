@@ -13,10 +13,13 @@ from analytic.files.table import (
     Arrays,
     Cells,
     Table,
+    Windows,
     listed,
     quoted,
     reporting_damage,
 )
+from analytic.streams import stream
+from analytic.streams.mapped import mapping, visit
 
 if TYPE_CHECKING:
     from zipfile import ZipFile
@@ -93,12 +96,20 @@ def table_from_arrays(arrays: Arrays, *, flatten: bool = False) -> Table:
     def cells(values: NDArray[Any]) -> Cells:
         return [text.strip() for text in values.tolist()] if values.dtype.kind == "U" else values
 
+    def read(positions: Sequence[int], rows: slice) -> Iterator[list[Cells]]:
+        chosen = [columns[i][1] for i in positions]
+        for part in visit(chosen, rows, stream.BLOCK):
+            yield [cells(np.asarray(values[part])) for values in chosen]
+
+    lengths = {len(values) for _, values in columns}
+    is_mapped = len(lengths) == 1 and all(mapping(array) for array in arrays.values())
     return Table(
         names=[name for name, _ in columns],
         preview=[cells(values[:PREVIEW_ROWS]) for _, values in columns],
         load=lambda positions: [cells(columns[i][1]) for i in positions],
         locate=lambda index: f"row {index + 1} (index {index})",
         nan_is_missing=False,
+        windows=Windows(lengths.pop(), read, mapped=True) if is_mapped else None,
     )
 
 

@@ -24,9 +24,9 @@ _UNSUPPORTED = {
 
 
 def load_file(path: str, options: Options) -> Table | Arrays:
-    content = _read(path)
-    if isinstance(content, str) or content.startswith(_NPY):
-        return load_npy(content)
+    content, source = _read(path)
+    if content.startswith(_NPY):
+        return load_npy(source)
     if not content or content.isspace():
         raise ValueError("the file is empty; check the step that wrote it")
     if content.startswith(_ZIP):
@@ -35,7 +35,7 @@ def load_file(path: str, options: Options) -> Table | Arrays:
     if content.startswith(_PARQUET) and (content.endswith(_PARQUET) or content[4] == 0x15):
         from analytic.files.parquet import load_parquet
 
-        return load_parquet(content)
+        return load_parquet(source)
     if is_idx(content):
         return {"": load_idx(content)}
     for signatures, problem in _UNSUPPORTED.items():
@@ -46,21 +46,21 @@ def load_file(path: str, options: Options) -> Table | Arrays:
     return load_text(content, options)
 
 
-def _read(path: str) -> bytes | str:
-    """The bytes, or the path itself for a .npy file that can be mapped into memory."""
+def _read(path: str) -> tuple[bytes, bytes | str]:
+    """The bytes twice, or for a file that can be read in place, its first bytes and its path."""
     try:
         if path == "-":
             if sys.stdin is None or sys.stdin.isatty():
                 raise ValueError("nothing is piped in; pipe the data in, or name a file")
-            return sys.stdin.buffer.read()
+            return (content := sys.stdin.buffer.read()), content
         if os.path.isdir(path):
             raise ValueError("this is a directory; name a file in it")
         with open(path, "rb", buffering=0) as file:
             if os.path.isfile(path):
-                if file.read(len(_NPY)) == _NPY:
-                    return path
+                if (start := file.read(len(_NPY))).startswith((_NPY, _PARQUET + b"\x15")):
+                    return start, path
                 file.seek(0)
-            return file.readall()
+            return (content := file.readall()), content
     except OSError as error:
         raise ValueError(f"cannot be read ({error.strerror}); check the path") from error
 

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,9 @@ from analytic.files.conversion import Numbers, require_cells, to_numbers
 from analytic.files.formats import load_file
 from analytic.files.names import find_name
 from analytic.files.request import checked_options, naming_source
-from analytic.files.table import Options, Table, counted, listed, quoted
+from analytic.files.table import Cells, Options, Table, counted, listed, quoted
 from analytic.files.totals import find_totals, refuse_inner_summaries
+from analytic.streams.stream import Stream
 from analytic.text import line, printable
 
 
@@ -24,13 +25,23 @@ from analytic.text import line, printable
 class FileSample:
     """A sample and where it came from. A column without a name is given by its number."""
 
-    values: NDArray[Any]  # (n,)
+    values: NDArray[Any] | Stream  # (n,); only `open_samples` gives a stream
     weights: NDArray[Any] | None  # (n,), as in the file: not normalised
     source: str
     column: str | None  # None if the file is one unnamed column
     weights_column: str | None
     skipped: int  # missing cells
     notes: tuple[str, ...]  # what else the user should know of how the file was read
+
+    @staticmethod
+    def of(
+        table: Table, source: str, position: int, weighting: int | None, notes: Sequence[str]
+    ) -> "FileSample":
+        """A column before any of it is read."""
+        column = table.name(position) if table.names != [""] else None
+        weights_column = None if weighting is None else table.name(weighting)
+        remarks = tuple(dict.fromkeys([*table.notes, *notes]))
+        return FileSample(np.zeros(0), None, source, column, weights_column, 0, remarks)
 
     def to_dict(self) -> dict[str, Any]:
         """What was read, without the values."""
@@ -51,6 +62,15 @@ class FileSample:
         return line("data", printable(self.source) + chosen) + f"\n{line('rows', rows)}" * column
 
     __str__ = describe
+
+
+class Present(NamedTuple):
+    """The rows of a column that hold a value."""
+
+    values: NDArray[Any]
+    weights: NDArray[Any] | None
+    skipped: int
+    notes: list[str]
 
 
 def read_sample(source: str | os.PathLike[str], **options: Any) -> FileSample:
@@ -80,14 +100,19 @@ def read_samples(
     path = os.fsdecode(source)
     options = checked_options([] if column is None else [column], na, sheet, delimiter, decimal)
     with naming_source(path) as name:
-        content = load_file(path, options)
-        table = content if isinstance(content, Table) else table_from_arrays(content)
-        return _samples(table, name, weights, options, every)
+        table = load_table(path, options)
+        return table_samples(table, name, options, *choose_columns(table, weights, options, every))
 
 
-def _samples(
-    table: Table, source: str, weights_name: str | None, options: Options, every: bool
-) -> list[FileSample]:
+def load_table(path: str, options: Options) -> Table:
+    content = load_file(path, options)
+    return content if isinstance(content, Table) else table_from_arrays(content)
+
+
+def choose_columns(
+    table: Table, weights_name: str | None, options: Options, every: bool
+) -> tuple[list[int], int | None, list[str]]:
+    """The positions of the data and of the weights, and notes on the choice."""
     weighting = None if weights_name is None else find_name(table.names, weights_name, "column")
     if not options.columns:
         positions, notes = candidates(table, weighting, options)
@@ -100,24 +125,48 @@ def _samples(
         )
     if weighting in positions:
         raise ValueError("--column and --weights name the same column; choose two columns")
-    refuse_inner_summaries(table)
-    wanted = positions if weighting is None else [*positions, weighting]
-    columns = {
-        i: to_numbers(table, i, cells, options)
-        for i, cells in zip(wanted, table.load(wanted), strict=True)
-    }
-    return [_sample(table, source, columns, i, weighting, [*notes]) for i in positions]
+    return positions, weighting, notes
 
 
-def _sample(
+def table_samples(
     table: Table,
     source: str,
-    columns: dict[int, Numbers],
-    position: int,
+    options: Options,
+    positions: list[int],
     weighting: int | None,
     notes: list[str],
-) -> FileSample:
+) -> list[FileSample]:
+    refuse_inner_summaries(table)
+    wanted = positions if weighting is None else [*positions, weighting]
+    cells = dict(zip(wanted, table.load(wanted), strict=True))
+    samples = []
+    for i, present in zip(positions, present_rows(table, cells, weighting, options), strict=True):
+        values, weights, skipped, remarks = present
+        require_rows(len(values), skipped)
+        empty = FileSample.of(table, source, i, weighting, [*notes, *remarks])
+        samples.append(replace(empty, values=values, weights=weights, skipped=skipped))
+    return samples
+
+
+def require_rows(used: int, skipped: int) -> None:
+    if not used:
+        cause = f"all {skipped} cells of the column are missing" if skipped else "there are no rows"
+        raise ValueError(f"{cause}; a sample needs at least one number")
+
+
+def present_rows(
+    table: Table, cells: dict[int, Cells], weighting: int | None, options: Options
+) -> list[Present]:
+    """For each column but the weights, given its cells by position."""
+    columns = {i: to_numbers(table, i, column, options) for i, column in cells.items()}
+    return [_present(table, columns, i, weighting) for i in columns if i != weighting]
+
+
+def _present(
+    table: Table, columns: dict[int, Numbers], position: int, weighting: int | None
+) -> Present:
     data = columns[position]
+    notes = [*data.notes]
     values, used, skipped = data.values, None, 0
     if data.missing is not None:
         used, skipped = ~data.missing, int(np.count_nonzero(data.missing))
@@ -132,23 +181,11 @@ def _sample(
             notes += remarks
             if is_total:
                 values, used[last] = values[:-1], False
-    if not len(values):
-        cause = f"all {skipped} cells of the column are missing" if skipped else "there are no rows"
-        raise ValueError(f"{cause}; a sample needs at least one number")
-
     weights = None
     if weighting is not None:
         weights = _weights(table, weighting, columns[weighting], used, len(data.values))
         notes += columns[weighting].notes
-    return FileSample(
-        values=values,
-        weights=weights,
-        source=source,
-        column=table.name(position) if table.names != [""] else None,
-        weights_column=None if weighting is None else table.name(weighting),
-        skipped=skipped,
-        notes=tuple(dict.fromkeys([*table.notes, *data.notes, *notes])),
-    )
+    return Present(values, weights, skipped, notes)
 
 
 def _weights(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
@@ -32,6 +32,14 @@ class Options:
     keep_invalid: bool
 
 
+class Windows(NamedTuple):
+    """How to read columns of numbers a block at a time, in the formats that allow it."""
+
+    rows: int
+    read: Callable[[Sequence[int], slice], Iterator[list[Cells]]]  # by position, in these rows
+    mapped: bool
+
+
 @dataclass(frozen=True)
 class Table:
     """Named columns, of which only those asked for are read in full."""
@@ -47,6 +55,7 @@ class Table:
     usual_decimal: str | None = "."  # the mark to assume where the cells show none
     nan_is_missing: bool = True
     notes: tuple[str, ...] = ()
+    windows: Windows | None = None
 
     @property
     def last_row(self) -> Sequence[str]:

@@ -18,7 +18,7 @@ def sort_sample(data: Numbers, weights: Numbers | None, name: str = "data") -> S
         values, masses = sorted_floats(data, name, base), None
     else:
         require_finite(data, name)
-        values, masses = _sort_with_weights(data, weights, base)
+        values, masses = sorted_with_weights(data, weights, base, float(weights.max()))
     steps, upper_half = None, 0
     if masses is not None:
         held = masses > 0
@@ -26,7 +26,7 @@ def sort_sample(data: Numbers, weights: Numbers | None, name: str = "data") -> S
         del held
         values = values[kept]
         steps, upper_half = weight_steps(masses[kept.start : kept.stop + 1])
-    origin, unit = _exact_origin_and_unit(float(values[0]), float(values[-1]))
+    origin, unit = exact_origin_and_unit(float(values[0]), float(values[-1]))
     if origin:
         values -= origin
     if unit != 1:
@@ -34,12 +34,12 @@ def sort_sample(data: Numbers, weights: Numbers | None, name: str = "data") -> S
     return Sample(values, steps, upper_half, base + origin, unit, format_precision(data))
 
 
-def sorted_floats(data: Numbers, name: str, base: int = 0) -> Floats:
+def sorted_floats(data: Numbers, name: str, base: int = 0, first: int = 0) -> Floats:
     """The values of a vector, less `base`, in order. They must be finite."""
-    values = _as_floats(data, base)
+    values = as_floats(data, base)
     _sort(values)
     if not (values[0] >= -LARGEST_VALUE and values[-1] <= LARGEST_VALUE):
-        refuse_values(data, name)
+        refuse_values(data, name, first)
     return values
 
 
@@ -55,10 +55,18 @@ def integer_base(data: Numbers) -> int:
     return smallest if int(data.max()) - smallest < 2**62 else 0
 
 
-def _as_floats(data: Numbers, base: int) -> Floats:
-    if base:
-        return np.subtract(data, base, out=np.empty(len(data)))
-    return data.astype(np.float64)
+def as_floats(data: Numbers, base: int) -> Floats:
+    """A float64 copy of the values less `base`, which is taken off before anything is rounded."""
+    if not base:
+        return data.astype(np.float64)
+    if data.dtype.kind not in "iu" or data.itemsize < 8:
+        return np.subtract(data, float(base), dtype=np.float64)
+    values = np.empty(len(data))
+    for part in chunks(len(data)):
+        # In two halves, since a value far from the base could overflow.
+        upper, lower = (half.astype(np.int64) for half in (data[part] >> 32, data[part] % 2**32))
+        values[part] = (upper - (base >> 32)) * 2.0**32 + (lower - base % 2**32)
+    return values
 
 
 def _sort(values: Numbers) -> None:
@@ -76,9 +84,11 @@ def _sort(values: Numbers) -> None:
         map_on_threads(np.ndarray.sort, [values[:middle], values[middle:]])
 
 
-def _sort_with_weights(data: Numbers, weights: Numbers, base: int) -> tuple[Floats, Floats]:
-    """Sorted values, and their weights followed by one spare zero."""
-    n, largest = len(data), float(weights.max())
+def sorted_with_weights(
+    data: Numbers, weights: Numbers, base: int, largest: float
+) -> tuple[Floats, Floats]:
+    """Sorted values less `base`, and their weights over `largest` followed by one spare zero."""
+    n = len(data)
     index_bits = (1 << n.bit_length()) - 1
     keys = _sorted_keys(data, base, index_bits)
     # The weights overwrite the keys as they are used up, which saves an array.
@@ -90,7 +100,7 @@ def _sort_with_weights(data: Numbers, weights: Numbers, base: int) -> tuple[Floa
         stretch, held = values[start:stop], masses[start:stop]
         for part in chunks(stop - start):
             order = keys[start:stop][part] & index_bits
-            stretch[part] = _as_floats(data[order], base)
+            stretch[part] = as_floats(data[order], base)
             np.divide(weights[order], largest, out=held[part], dtype=np.float64)
         if (stretch[1:] < stretch[:-1]).any():
             order = stretch.argsort(kind="stable")
@@ -103,9 +113,9 @@ def _sorted_keys(data: Numbers, base: int, index_bits: int) -> Numbers:
     """Each value's leading bits and then its index, since a sort is far quicker than argsort."""
     keys = np.zeros(len(data) + 1, dtype=np.int64)
     # Measured from a typical value, an offset takes up none of those bits.
-    glimpse = np.sort(_as_floats(data[:: len(data) // 15 + 1], base))
+    glimpse = np.sort(as_floats(data[:: len(data) // 15 + 1], base))
     for part in chunks(len(data)):
-        bits = (_as_floats(data[part], base) - glimpse[len(glimpse) // 2]).view(np.int64)
+        bits = (as_floats(data[part], base) - glimpse[len(glimpse) // 2]).view(np.int64)
         # As integers, negative floats run backwards.
         bits ^= (bits >> 63) & np.iinfo(np.int64).max
         keys[part] = bits & ~index_bits | np.arange(part.start, part.stop)
@@ -113,7 +123,7 @@ def _sorted_keys(data: Numbers, base: int, index_bits: int) -> Numbers:
     return keys
 
 
-def _exact_origin_and_unit(smallest: float, largest: float) -> tuple[float, float]:
+def exact_origin_and_unit(smallest: float, largest: float) -> tuple[float, float]:
     """An origin that removes a large offset, and a unit that keeps squares in range."""
     spread = largest - smallest
     # Numbers within a factor of two of each other subtract exactly.

@@ -11,8 +11,6 @@ from analytic.laws.table import Table
 
 _ZONES = 2048
 _FEWEST_GROUPS, _MOST_GROUPS = 2**13, 2**18
-# The bounds look up the generator's quantiles once for this many groups.
-_GROUPS_PER_LOOKUP = 16
 
 
 @dataclass(frozen=True)
@@ -28,6 +26,9 @@ class Summary:
     fraction: Floats
     # The variance within groups, each measured in its own width, or a bound on it.
     scatter: float
+    first: int = 0  # the rank of the first group's atom
+    # The bounds look up the generator's quantiles once for this many groups.
+    groups_per_lookup: int = 16
 
     def hidden_variance(self) -> float:
         """At most this much variance lies within the groups."""
@@ -39,7 +40,7 @@ class Summary:
         # A heavy group stands alone, or its rise would be charged to its neighbours.
         starts = self.mass > 1e-3
         starts[1:] |= starts[:-1].copy()
-        starts[::_GROUPS_PER_LOOKUP] = True
+        starts[:: self.groups_per_lookup] = True
         firsts = starts.nonzero()[0]
         levels = np.r_[self.level[0] - self.mass[0], self.level[firsts[1:] - 1], self.level[-1]]
         deviation = np.maximum.reduceat(self._deviation(), firsts)
@@ -52,6 +53,10 @@ class Summary:
             bounds.append(min(dot(deviation, rise), tied))
         return max(bounds)
 
+    def hidden_distance(self) -> float:
+        """The atoms are within this W1 distance of the sample."""
+        return 2 * float(self._deviation().sum())
+
     def _deviation(self) -> Floats:
         """Half of each group's largest possible ∫|x − mean|, reached with all mass at its ends."""
         return self.mass * self.width * self.fraction * (1 - self.fraction)
@@ -62,7 +67,9 @@ def _rises(law: Table, levels: Floats) -> Floats:
     return np.abs(np.diff([law.quantile(levels), law.quantile(1 - levels)]))
 
 
-def share_out_groups(levels: Floats, width: Floats | float, law: Table, tolerance: float) -> Floats:
+def groups_needed(
+    levels: Floats, width: Floats | float, law: Table, tolerance: float, most: int
+) -> Floats:
     """How many groups each zone needs, by forecast, to hide under `tolerance` of the correlation.
 
     The zones lie between `levels`, and their widths are in standard deviations of the data.
@@ -70,8 +77,13 @@ def share_out_groups(levels: Floats, width: Floats | float, law: Table, toleranc
     rise = np.maximum(_rises(law, levels).max(axis=0) / math.sqrt(law.variance), width / 2)
     # With k groups a zone hides about need³/k², and k in proportion to need makes the total least.
     need = np.cbrt(np.diff(levels) * rise * width / 4)
-    total = math.sqrt(1.7 * need.sum() ** 3 / tolerance)
-    return np.ceil(np.clip(total, _FEWEST_GROUPS, _MOST_GROUPS) * need / (need.sum() or 1))
+    total = math.sqrt(1.7 * need.sum() ** 3 / tolerance) if tolerance else most
+    return min(max(total, _FEWEST_GROUPS), most) * need / (need.sum() or 1)
+
+
+def share_out_groups(levels: Floats, width: Floats | float, law: Table, tolerance: float) -> Floats:
+    """`groups_needed`, in whole numbers."""
+    return np.ceil(groups_needed(levels, width, law, tolerance, _MOST_GROUPS))
 
 
 def summarise_sorted(sample: Sample, law: Table, tolerance: float) -> Summary:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,7 +19,6 @@ from analytic.one_d.inference.intervals import infer
 from analytic.one_d.plot import plot_fit
 from analytic.one_d.problem import Constraints, Optimum
 from analytic.one_d.quadratic import quadratic_distance
-from analytic.one_d.w1.solver import absolute_distance
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -114,17 +114,19 @@ class Fit:
         """W_q between new data and this generator, by default for the order that was fitted."""
         q = checked_order(self.q if q is None else q)
         self.family.require_moment(q)
-        law, sets = self.family.table, list(data_sets(data, weights, self.axis, q))
-        if len(sets) != np.size(self.theta1):
-            raise ValueError(f"data has {len(sets)} samples, for {np.size(self.theta1)} fits")
-        thetas = iter(np.column_stack([self.theta1, self.theta2]).tolist())
+        law, sets = self.family.table, data_sets(data, weights, self.axis, q)
+        thetas = np.column_stack([self.theta1, self.theta2]).tolist()
+        remaining = iter(thetas)
 
         def distance(one: Data) -> float:
             if q == 1:
-                return absolute_distance(one.law(), law, *next(thetas))
-            return quadratic_distance(next(one.moments(law)), law, *next(thetas))
+                return one.absolute_distance(law, *next(remaining))
+            return quadratic_distance(next(one.moments(law)), law, *next(remaining))
 
-        return self._gather(for_each(distance, iter(sets), self.axis))
+        distances = for_each(distance, islice(sets, len(thetas)), self.axis, True)
+        if (count := len(distances) + sum(1 for _ in sets)) != len(thetas):
+            raise ValueError(f"data has {count} samples, for {len(thetas)} fits")
+        return self._gather(distances)
 
     def confidence_interval(
         self, level: float = 0.95, *, counts: bool = False, rng: Seed = 0

@@ -7,19 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analytic.arrays import EPS, Floats, Numbers, chunks, dot, map_on_threads
-from analytic.laws.binning import summarise_unsorted
+from analytic.arrays import EPS, Floats, chunks, dot, map_on_threads
 from analytic.laws.cells import DEGREE
 from analytic.laws.curve import Curve, DataLaw
 from analytic.laws.sample import Sample
 from analytic.laws.summary import Summary, summarise_sorted
 from analytic.laws.table import Table
+from analytic.streams.outline import Outliner
 
 # A summary is used only if it moves θ by less than this many standard deviations of the data,
 # and the cost by less than this many variances.
 TOLERANCE = 1e-8
 SUMMARISED_FROM = 2**19
 BINNED_FROM = 2**21
+_MOST_REFINEMENTS = 12
 
 
 class Moments(NamedTuple):
@@ -90,12 +91,29 @@ def curve_moments(curve: Curve, law: Table) -> Moments:
     return Moments(curve, plus, minus if law.asymmetry else -plus, least_costs=least_costs)
 
 
-def binned_moments(data: Numbers, weights: Numbers | None, law: Table) -> Iterator[Moments]:
-    """Moments within TOLERANCE and without a sort, if the data is large and suits that."""
-    if len(data) >= BINNED_FROM:
-        summary = summarise_unsorted(data, weights, law, _allowance(law))
-        if summary:
-            yield from _if_accurate(summary, law)
+def binned_moments(outliner: Outliner, law: Table) -> Iterator[Moments]:
+    """Moments within TOLERANCE from one pass without a sort, if the data suits that."""
+    if outline := outliner.binned(law, allowance(law)):
+        yield from _if_accurate(outline.summary, law)
+
+
+def streamed_moments(outliner: Outliner, law: Table) -> Iterator[Moments]:
+    """Moments within TOLERANCE, and then the most accurate that a summary's size allows."""
+    if outliner.latest:
+        yield from _if_accurate(outliner.latest.summary, law)
+    outline, target = outliner.first(law, allowance(law)), allowance(law) / 2
+    for _ in range(_MOST_REFINEMENTS):
+        outliner.latest = outline
+        for moments in _if_accurate(outline.summary, law):
+            yield moments
+            if not target:
+                return
+            target = 0
+        if (finer := outliner.sharpened(outline, law, target)) is None:
+            break
+        outline = finer
+    summary = outline.summary
+    yield exact_moments(summary.atoms, law)._replace(error=summary.hidden_covariance(law))
 
 
 def law_moments(data: DataLaw, law: Table) -> Iterator[Moments]:
@@ -104,11 +122,11 @@ def law_moments(data: DataLaw, law: Table) -> Iterator[Moments]:
         yield curve_moments(data, law)
         return
     if data.steps is None and len(data.values) > SUMMARISED_FROM:
-        yield from _if_accurate(summarise_sorted(data, law, _allowance(law)), law)
+        yield from _if_accurate(summarise_sorted(data, law, allowance(law)), law)
     yield exact_moments(data, law)
 
 
-def _allowance(law: Table) -> float:
+def allowance(law: Table) -> float:
     """The error in the correlation that moves θ1, θ2 or the cost by TOLERANCE, whichever first."""
     spread = math.sqrt(law.variance)
     return TOLERANCE * min(0.5, spread / max(1, abs(law.mean)))
@@ -118,7 +136,7 @@ def _if_accurate(summary: Summary, law: Table) -> Iterator[Moments]:
     # The hidden variance lowers the cost and the hidden covariance raises it, so they do not add.
     variance, error = summary.atoms.variance, summary.hidden_covariance(law)
     if (
-        error <= _allowance(law) * math.sqrt(variance * law.variance)
+        error <= allowance(law) * math.sqrt(variance * law.variance)
         and summary.hidden_variance() <= TOLERANCE * variance
     ):
         yield exact_moments(summary.atoms, law)._replace(error=error)

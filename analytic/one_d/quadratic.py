@@ -36,6 +36,9 @@ def solve_quadratic(
             law.asymmetry
         ):
             break
+    else:
+        # Not even the finest summary of a stream can tell the two costs apart.
+        tie += moments.error * bool(law.asymmetry)
     sign = constraints.signs[0] if len(constraints.signs) == 1 or lead >= -tie else -1
     slope = (max(0.0, plus) if sign > 0 else min(0.0, minus)) / norm
     if constraints.theta1 is None:

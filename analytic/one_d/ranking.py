@@ -48,14 +48,16 @@ def rank_activations(
     latent: Any = "normal",
     theta1: float | None = None,
     sign: int | None = None,
+    progress: bool = True,
 ) -> Ranking:
     """Fit each h as `solve1d` would, sorting the data only once. "all" stands for every name."""
     q, constraints = checked_order(q), checked_constraints(theta1, sign)
     families, skipped = usable_families(h, latent, q)
-    (prepared,) = data_sets(data, weights, None, q)
-    if len(families) > 1:
-        prepared.law()
-    fits = [fit_sets(iter([prepared]), family, q, constraints, None) for family in families]
+    (prepared,) = data_sets(data, weights, None, q, progress)
+    with prepared.watched(progress):
+        if len(families) > 1:
+            prepared.expect_many_fits()
+        fits = [fit_sets(iter([prepared]), family, q, constraints, None) for family in families]
     return Ranking(tuple(sorted(fits, key=lambda fit: fit.distance)), tuple(skipped.items()))
 
 

@@ -13,7 +13,6 @@ from analytic.one_d.fit import Fit
 from analytic.one_d.inference.evidence import Evidence
 from analytic.one_d.problem import Constraints, Optimum
 from analytic.one_d.quadratic import quadratic_distance, solve_quadratic, variance_explained
-from analytic.one_d.w1.solver import solve_absolute
 
 
 def solve1d(
@@ -26,14 +25,15 @@ def solve1d(
     axis: int | None = None,
     theta1: float | None = None,
     sign: int | None = None,
+    progress: bool = True,
 ) -> Fit:
     """The generator θ1 + θ2·h(Z) with the least Wasserstein-q distance to the data.
 
     It minimises ∫|Q_X(u) − Q_G(u)|^q du over both signs of θ2, exactly for the sample as given.
 
     Args:
-        data: n numbers, as a list, an array, a pandas object or a tensor; a matrix with `axis`;
-            or a SciPy distribution, continuous or discrete.
+        data: n numbers, as a list, an array, a pandas object, a tensor or a Dask array; a matrix
+            with `axis`; the path of a file, or several; or a SciPy distribution.
         h: An activation's name, a formula in z, a SymPy expression or a vectorised callable.
         q: The order, 1 or 2.
         weights: One non-negative weight for each value. They need not add up to 1.
@@ -41,6 +41,7 @@ def solve1d(
         axis: The axis along which a matrix's samples run. With 0, each column is fitted.
         theta1: Hold θ1 at this value.
         sign: Allow only θ2 ≥ 0 (with 1) or only θ2 ≤ 0 (with -1).
+        progress: Show a progress bar if data that is streamed takes over a second.
 
     Example:
         >>> fit = solve1d([-1, 1])
@@ -51,15 +52,22 @@ def solve1d(
     constraints = checked_constraints(theta1, sign)
     family = resolve_family(h, latent)
     family.require_moment(q)
-    return fit_sets(data_sets(data, weights, axis, q), family, q, constraints, axis)
+    return fit_sets(
+        data_sets(data, weights, axis, q, progress), family, q, constraints, axis, progress
+    )
 
 
 def fit_sets(
-    sets: Iterator[Data], family: Family, q: int, constraints: Constraints, axis: int | None
+    sets: Iterator[Data],
+    family: Family,
+    q: int,
+    constraints: Constraints,
+    axis: int | None,
+    progress: bool = False,
 ) -> Fit:
     """`solve1d`, on arguments that have been checked."""
     solve = _quadratic if q == 2 else _absolute
-    solved = for_each(lambda data: solve(data, family.table, constraints), sets, axis)
+    solved = for_each(lambda data: solve(data, family.table, constraints), sets, axis, progress)
     optima, evidence = zip(*solved, strict=True)
     return Fit.from_optima(optima, evidence[0].n, q, family, constraints, axis, evidence)
 
@@ -80,8 +88,7 @@ def _quadratic(data: Data, law: Table, constraints: Constraints) -> tuple[Optimu
 
 
 def _absolute(data: Data, law: Table, constraints: Constraints) -> tuple[Optimum, Evidence]:
-    kept = data.law()
-    optimum = solve_absolute(kept, law, constraints)
+    optimum, kept = data.absolute_optimum(law, constraints)
     if law.variance < math.inf and data.finite_order == 2:
         moments = next(data.moments(law))
         distance = quadratic_distance(moments, law, optimum.theta1, optimum.theta2)

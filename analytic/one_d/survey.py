@@ -118,7 +118,7 @@ def survey(
 def _rank(source: Source, h: Sequence[str], options: dict[str, Any]) -> Ranking:
     if isinstance(source, str):
         return rank_activations(parse_distribution(source), h, **options)
-    return rank_activations(source.values, h, weights=source.weights, **options)
+    return rank_activations(source, h, **options)
 
 
 def _entry(

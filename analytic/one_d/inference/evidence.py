@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from analytic.arrays import Floats, Numbers, chunks
+from analytic.arrays import Floats
 from analytic.laws.curve import DataLaw
 from analytic.laws.sample import Sample
+from analytic.streams.census import Weighing
 
 COUNTS_HINT = "; if the weights count observations, say so with counts=True or --counts"
 
@@ -20,13 +19,10 @@ class Evidence(NamedTuple):
     total: float | None = None  # the sum of the weights, if they are whole numbers
 
     @staticmethod
-    def of(law: DataLaw, n: int | None, weights: Numbers | None) -> "Evidence":
-        if weights is None:
+    def of(law: DataLaw, n: int | None, weighing: Weighing | None) -> "Evidence":
+        if weighing is None:
             return Evidence(law, n, True, n)
-        parts = [weights[part] for part in chunks(len(weights))]
-        equal = all((part == weights[0]).all() for part in parts)
-        whole = all((part == np.rint(part)).all() and part.max() < 1e15 for part in parts)
-        return Evidence(law, n, equal, float(weights.sum(dtype=np.float64)) if whole else None)
+        return Evidence(law, n, weighing.least == weighing.most, weighing.total)
 
     def observed(self, *, counts: bool) -> "Observations":
         """With `counts`, a weight is a number of observations; otherwise each value is one."""

@@ -104,10 +104,10 @@ class Blocks:
     def read(self, point: Point, *, exactly: bool = False) -> Reading:
         """Evaluate at a point with b > 0. Reading exactly looks inside the runs that need it."""
         reading = Reading(point, self.settled.copy())
-        self._add_to(reading, exactly)
+        self.add_to(reading, exactly)
         return reading
 
-    def _add_to(self, reading: Reading, exactly: bool) -> None:
+    def add_to(self, reading: Reading, exactly: bool) -> None:
         signs = self._signs(reading.point)
         reading.totals += self._totals(signs)
         unsure = (signs == 0).nonzero()[0]
@@ -116,7 +116,7 @@ class Blocks:
         if exactly:
             for part in chunks(len(runs), _SPLIT_AT_ONCE):
                 pieces = Blocks(self.sample, self.law, self._pieces(runs[part]), self.settled)
-                pieces._add_to(reading, exactly)
+                pieces.add_to(reading, exactly)
         elif len(runs):
             guess_signs(self.rows[:LEVEL].take(runs, axis=1), reading)
         for part in chunks(len(single), 8192):

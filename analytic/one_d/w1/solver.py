@@ -1,16 +1,20 @@
 """The global optimum for q = 1, over both signs of θ2."""
 
 import math
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from analytic.laws.curve import Curve, DataLaw
+from analytic.laws.sample import Sample
 from analytic.laws.table import Table
 from analytic.one_d.problem import CASES, Constraints, Optimum
 from analytic.one_d.w1.blocks import Blocks
 from analytic.one_d.w1.curves import Curves
+from analytic.one_d.w1.polygon import Point
+from analytic.one_d.w1.reading import Reading
 from analytic.one_d.w1.search import RESIDUAL, Objective, Search
 
 # A minimiser counts as unique if it cannot be moved by this share of θ2 at no cost.
@@ -23,6 +27,14 @@ class _Branch(NamedTuple):
     law: Table
     origin: float
     unit: float
+
+    def point(self, sample: DataLaw, theta1: float, theta2: float) -> Point:
+        a = (theta1 - sample.origin + theta2 * self.origin) / sample.unit
+        return a, theta2 * self.unit / sample.unit
+
+    def residuals(self, gradient: Point) -> tuple[float, float]:
+        first, second = gradient
+        return first + 0.0, self.unit * second + self.origin * first + 0.0
 
 
 @lru_cache(maxsize=64)
@@ -58,7 +70,7 @@ def solve_absolute(sample: DataLaw, law: Table, constraints: Constraints) -> Opt
     sign, tied = _race(searches, sample)
     search, (_, origin, unit) = searches[sign], branches[sign]
     assert search.best is not None
-    (a, b), (first, second) = search.best.point, search.gradient
+    a, b = search.best.point
     theta2 = sample.unit * b / unit
     theta1 = sample.origin + sample.unit * a - theta2 * origin
     return Optimum(
@@ -67,7 +79,7 @@ def solve_absolute(sample: DataLaw, law: Table, constraints: Constraints) -> Opt
         sample.unit * max(search.best.value, 0.0),
         CASES[sign],
         unique=not (tied or mirrored or _can_slide(search)),
-        residuals=(first + 0.0, unit * second + origin * first + 0.0),
+        residuals=branches[sign].residuals(search.gradient),
     )
 
 
@@ -75,9 +87,24 @@ def absolute_distance(sample: DataLaw, law: Table, theta1: float, theta2: float)
     """W1 between the sample and the generator θ1 + θ2·h(Z)."""
     if theta2 == 0:
         return sample.unit * sample.mean_distance((theta1 - sample.origin) / sample.unit)
-    scaled, origin, unit = _branch(law, 1 if theta2 > 0 else -1, False)
-    point = (theta1 - sample.origin + theta2 * origin) / sample.unit, theta2 * unit / sample.unit
-    return sample.unit * max(_objective(sample, scaled).read(point, exactly=True).value, 0.0)
+    branch = _branch(law, 1 if theta2 > 0 else -1, False)
+    reading = _objective(sample, branch.law).read(
+        branch.point(sample, theta1, theta2), exactly=True
+    )
+    return sample.unit * max(reading.value, 0.0)
+
+
+def measure_in_windows(
+    windows: Iterable[Sample], law: Table, theta1: float, theta2: float, fixed: bool
+) -> tuple[float, tuple[float, float]]:
+    """W1 and the residuals at θ2 ≠ 0, from consecutive parts of a sample in one unit."""
+    branch, whole = _branch(law, 1 if theta2 > 0 else -1, fixed), Reading((0, 0), np.zeros(3))
+    for window in windows:
+        whole.point, unit = branch.point(window, theta1, theta2), window.unit
+        Blocks.covering(window, branch.law).add_to(whole, exactly=True)
+        del window  # or it would be held while the next is read
+    gradient, _ = whole.least_subgradient(free_a=not fixed)
+    return unit * max(whole.value, 0.0), branch.residuals(gradient)
 
 
 def _objective(sample: DataLaw, law: Table) -> Objective:
