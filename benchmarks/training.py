@@ -76,7 +76,7 @@ def compare(device: str, width: int, batch: int, seeds: int, steps: int) -> list
 
 
 def cpu() -> Rows:
-    for case in (32, 64, 1, 300), (32, 64, 8, 300), (32, 64, 32, 300), (128, 256, 1, 100):
+    for case in (32, 64, 1, 300), (32, 64, 8, 200), (32, 64, 32, 200), (128, 256, 1, 100):
         yield compare("cpu", *case)
 
 

@@ -1,6 +1,7 @@
 """A critic's gradients: by autograd for any module, and in closed form for the built-in MLP."""
 
 from collections.abc import Callable
+from functools import cache, partial
 
 import torch
 from torch import Tensor
@@ -10,7 +11,7 @@ from empirical.training.stack import Stack
 
 # A loss, given as its derivative. Scores are (members, n) and slopes are (members, n, size).
 Derivative = Callable[[Tensor], Tensor]
-_through_leak = torch.ops.aten.leaky_relu_backward.default
+_through_leak = torch.ops.aten.leaky_relu_backward.grad_input
 
 
 class AnyCritic:
@@ -42,8 +43,26 @@ class AnyCritic:
         return self.stack(points, self._shape).squeeze(-1)
 
 
+class _Workspace:
+    """Each layer's input and error for n points, with the points along the last axis.
+
+    Reusing them spares a step its page faults, and the making of their views.
+    """
+
+    def __init__(self, matrices: list[Tensor], count: int, scored: int) -> None:
+        self.inputs, self.errors = (
+            [matrix.new_empty(len(matrix), matrix.shape[axis], count) for matrix in matrices]
+            for axis in (2, 1)
+        )
+        self.scores = torch.empty_like(self.errors[-1])
+        self.errors[-1].fill_(1)
+        self.transposed_inputs = [each.mT for each in self.inputs]
+        self.penalised_inputs = [each[..., scored:] for each in self.inputs]
+        self.scored_errors = [each[..., :scored] for each in self.errors]
+
+
 class MlpCritic(AnyCritic):
-    """The same gradients with a quarter of the operations.
+    """The same gradients with a fraction of the operations.
 
     The network is piecewise linear. So u·∇D(x) is the output of its linear part at x, applied to
     u, and the gradient of that has the usual form, with u's images in place of the activations.
@@ -55,42 +74,42 @@ class MlpCritic(AnyCritic):
         bound = [parameter.data for parameter in stack.nets[0].parameters()]
         self._matrices, self._biases = bound[::2], [bias.unsqueeze(-1) for bias in bound[1::2]]
         self._transposes = [matrix.mT for matrix in self._matrices]
-        gradients = list(stack.gradients.values())
-        self._gradients = list(zip(gradients[::2], gradients[1::2], strict=True))
+        self._gradients = list(stack.gradients.values())
+        self._workspace = cache(partial(_Workspace, self._matrices))
 
     def probe(self, points: Tensor, by_score: Derivative) -> tuple[Tensor, Tensor]:
-        inputs, scores = self._up(points)
-        first = self._down(inputs, by_score(scores))[0]
-        return scores, torch.bmm(self._transposes[0], first).mT
+        work = self._up_and_down(points, points.shape[1], by_score)
+        return work.scores[:, 0].clone(), torch.bmm(self._transposes[0], work.errors[0]).mT
 
     def differentiate(
         self, points: Tensor, scored: int, by_score: Derivative, by_slope: Derivative
     ) -> None:
-        inputs, scores = self._up(points)
-        weights = torch.ones_like(scores)
-        weights[:, :scored] = by_score(scores[:, :scored])
-        errors = self._down(inputs, weights)
+        work = self._up_and_down(points, scored, by_score)
         if scored < points.shape[1]:
-            slopes = torch.bmm(self._transposes[0], errors[0][..., scored:])
-            image = inputs[0][..., scored:].copy_(by_slope(slopes.mT).mT)
-            for matrix, above in zip(self._matrices, inputs[1:], strict=False):
-                part = above[..., scored:]
-                image = part.copy_(_through_leak(torch.bmm(matrix, image), part, LEAK, True))
-        for error, below, (of_matrix, of_bias) in zip(errors, inputs, self._gradients, strict=True):
-            torch.bmm(error, below.mT, out=of_matrix)
-            torch.sum(error[..., :scored], -1, out=of_bias)
+            slopes = torch.bmm(self._transposes[0], work.errors[0][..., scored:])
+            images = work.penalised_inputs
+            images[0].copy_(by_slope(slopes.mT).mT)
+            for layer, matrix in enumerate(self._matrices[:-1]):
+                above = images[layer + 1]
+                _through_leak(torch.bmm(matrix, images[layer]), above, LEAK, True, grad_input=above)
+        for layer, error in enumerate(work.errors):
+            torch.bmm(error, work.transposed_inputs[layer], out=self._gradients[2 * layer])
+            torch.sum(work.scored_errors[layer], -1, out=self._gradients[2 * layer + 1])
 
-    def _up(self, points: Tensor) -> tuple[list[Tensor], Tensor]:
-        """Each layer's input, with the samples along the last axis, and the scores."""
-        inputs = [points.mT.clone(memory_format=torch.contiguous_format)]
-        for matrix, bias in zip(self._matrices[:-1], self._biases, strict=False):
-            linear = torch.baddbmm(bias, matrix, inputs[-1])
-            inputs.append(torch.nn.functional.leaky_relu_(linear, LEAK))
-        return inputs, torch.baddbmm(self._biases[-1], self._matrices[-1], inputs[-1]).squeeze(1)
+    def _up_and_down(self, points: Tensor, scored: int, by_score: Derivative) -> _Workspace:
+        """An error is a gradient with respect to a layer's linear output.
 
-    def _down(self, inputs: list[Tensor], weights: Tensor) -> list[Tensor]:
-        """The gradient of Σ weights·scores with respect to each layer's linear output."""
-        errors = [weights.unsqueeze(1)]
-        for transpose, below in zip(self._transposes[:0:-1], inputs[:0:-1], strict=True):
-            errors.append(_through_leak(torch.bmm(transpose, errors[-1]), below, LEAK, True))
-        return errors[::-1]
+        It is that of the loss at the scored points, and that of the score itself at the others.
+        """
+        work = self._workspace(points.shape[1], scored)
+        inputs, errors = work.inputs, work.errors
+        work.transposed_inputs[0].copy_(points)
+        for layer, output in enumerate([*inputs[1:], work.scores]):
+            torch.baddbmm(self._biases[layer], self._matrices[layer], inputs[layer], out=output)
+            if output is not work.scores:
+                torch.nn.functional.leaky_relu_(output, LEAK)
+        work.scored_errors[-1][:, 0] = by_score(work.scores[:, 0, :scored])
+        for layer in range(len(errors) - 1, 0, -1):
+            below = torch.bmm(self._transposes[layer], errors[layer], out=errors[layer - 1])
+            _through_leak(below, inputs[layer], LEAK, True, grad_input=below)
+        return work

@@ -41,8 +41,8 @@ def plot_histories(runs: Sequence[Run], path: str | os.PathLike[str] | None) -> 
             for run in runs:
                 if run.diverged_at is not None:
                     axes.axvline(run.diverged_at, color=FIT_COLOUR, linestyle=":")
-            if name == "distance" and (series > 0).any():
-                axes.set_yscale("log")
+            if name == "distance":
+                axes.set_ylim(bottom=0)
             axes.set_title(titles.get(name, printable(name)[:40]), parse_math=False)
             axes.set_xlabel("generator step")
         settings, failed = runs[0].settings, sum(run.diverged for run in runs)

@@ -42,12 +42,13 @@ class Recorder:
         distance = measured["distance"]
         first = before["history/distance"][:, 0] if step else distance
         healthy = distance <= _RUNAWAY * first.clamp(min=self._spread)
-        for rows in state.values():
-            healthy &= rows.reshape(len(rows), -1).isfinite().all(1)
+        numbers = torch.cat([rows.reshape(len(rows), -1) for rows in state.values()], 1)
+        healthy &= numbers.abs_().amax(1).isfinite()
         was_healthy = before[DIVERGED] == HEALTHY
         healthy &= was_healthy
-        for name, rows in state.items():
-            rows[~healthy] = before[name][~healthy]
+        if not healthy.all():
+            for name, rows in state.items():
+                rows[~healthy] = before[name][~healthy]
         state[DIVERGED] = torch.where(was_healthy & ~healthy, step, before[DIVERGED])
         # The history is shared with earlier snapshots, which do not look this far along it.
         snapshot, place = Snapshot(step, before | state), self._steps.index(step)

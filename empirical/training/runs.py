@@ -119,6 +119,10 @@ class Run:
     def __str__(self) -> str:
         return describe_runs([self])
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Leave out the cached read-only mappings, which cannot be sent to another process."""
+        return Run, (self.seed, self.step, self.diverged_at, self.blueprint, self.state)
+
 
 class Runs(tuple[Run, ...]):
     """One run for each seed, in the order given."""

@@ -13,9 +13,10 @@ class Stackable(nn.Module):
 
 
 class Dense(nn.Linear):
-    def forward(self, rows: Tensor) -> Tensor:
-        # With the samples along the last axis in memory, thin layers run up to ten times faster.
-        return (self.weight @ rows.mT + self.bias.unsqueeze(-1)).mT
+    """Takes samples as columns, since thin layers then run up to ten times faster."""
+
+    def forward(self, columns: Tensor) -> Tensor:
+        return (self.weight @ columns).add_(self.bias.unsqueeze(-1))
 
 
 class Mlp(Stackable):
@@ -25,6 +26,7 @@ class Mlp(Stackable):
 
     def forward(self, rows: Tensor) -> Tensor:
         *hidden, last = self.layers
+        columns = rows.mT
         for layer in hidden:
-            rows = torch.nn.functional.leaky_relu(layer(rows), LEAK)
-        return last(rows)
+            columns = torch.nn.functional.leaky_relu_(layer(columns), LEAK)
+        return last(columns).mT

@@ -96,7 +96,7 @@ class Linear(Parametric):
         self.layer = Dense(rank, size)
 
     def forward(self, z: Tensor) -> Tensor:
-        return self.layer(z)
+        return self.layer(z.mT).mT
 
     def describe(self, units: Units) -> dict[str, Floats]:
         return {

@@ -33,6 +33,7 @@ def test_the_defaults_settle_where_the_family_holds_the_data(train, rng):
     data = rng.normal(-40, 7, 5000)
     for run in train(data, h="identity", seeds=range(2)):
         assert w1(run, data) - solve1d(data, q=1).distance < 0.005 * 7
+        assert run.theta2 == pytest.approx(solve1d(data, q=1).theta2, rel=0.01)
 
 
 @pytest.mark.parametrize(

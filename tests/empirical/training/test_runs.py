@@ -1,5 +1,6 @@
 """Seeds, phases, callbacks, reports and refusals."""
 
+import copy
 import dataclasses
 import json
 import subprocess
@@ -169,6 +170,7 @@ def test_results_are_immutable_and_print_as_ascii(train, skewed):
     assert str(runs).isascii()
     assert f"{runs[0].theta2:.6g}" in str(runs)
     assert runs.to_dict()["runs"][0]["theta1"] == runs[0].theta1 == runs[0].history["theta1"][-1]
+    assert copy.deepcopy(runs).to_dict() == runs.to_dict()
     with pytest.raises(dataclasses.FrozenInstanceError):
         runs[0].seed = 1
     with pytest.raises(ValueError, match="read-only"):
