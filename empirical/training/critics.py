@@ -93,7 +93,12 @@ class MlpCritic(AnyCritic):
                 above = images[layer + 1]
                 _through_leak(torch.bmm(matrix, images[layer]), above, LEAK, True, grad_input=above)
         for layer, error in enumerate(work.errors):
-            torch.bmm(error, work.transposed_inputs[layer], out=self._gradients[2 * layer])
+            gradient = self._gradients[2 * layer]
+            if gradient.shape[2] > 1:
+                torch.bmm(error, work.transposed_inputs[layer], out=gradient)
+            else:
+                # As a column, this product would round differently for one member than for many.
+                torch.bmm(work.inputs[layer], error.mT, out=gradient.view(len(gradient), 1, -1))
             torch.sum(work.scored_errors[layer], -1, out=self._gradients[2 * layer + 1])
 
     def _up_and_down(self, points: Tensor, scored: int, by_score: Derivative) -> _Workspace:

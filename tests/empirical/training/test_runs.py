@@ -29,6 +29,8 @@ def noisy_generator():
         {"objective": "hybrid"},
         {"objective": "sliced", "centres": 3},
         {"h": "softplus"},
+        {"h": "identity"},
+        {"h": "identity", "objective": "hybrid"},
         {"generator": noisy_generator, "latent_dim": 3},
     ],
     ids=str,
