@@ -25,7 +25,7 @@ def against_prdc() -> Rows:
         with contextlib.redirect_stdout(io.StringIO()):
             return compute_prdc(real, fake, 5)
 
-    cases = [(1000, 64, "f8"), (10**4, 64, "f8"), (10**4, 64, "f4"), (3000, 2048, "f4")]
+    cases = [(1000, 64, "f8"), (10**4, 64, "f8"), (1000, 2048, "f4")]
     for n, d, dtype in [*cases, (10**4, 2, "f8")]:
         real, fake = normal_samples(n, d).astype(dtype)
         ours = partial(density_coverage, real, fake, device="cpu")
