@@ -61,6 +61,21 @@ def as_matrix(array: Numbers, name: str) -> Numbers:
     return array.reshape(len(array), -1)
 
 
+def matched(sample: Any, other: Any) -> Any:
+    """A sample with its columns in the order of the other's, where both have the same names."""
+    own, wanted = ([*getattr(side, "columns", ())] for side in (sample, other))
+    if own != wanted and len(own) == len({*wanted}) == len(wanted) and {*own} == {*wanted}:
+        return sample[wanted]
+    shapes = [tuple(getattr(side, "shape", ()))[1:] for side in (sample, other)]
+    first, second = ([length for length in shape if length != 1] for shape in shapes)
+    if min(len(first), len(second)) > 1 and first != second:
+        raise ValueError(
+            f"the samples have shapes {shapes[0]} and {shapes[1]}; give both one layout, such as "
+            "channels first"
+        )
+    return sample
+
+
 def require_finite(matrix: Numbers, name: str, first: int = 0) -> None:
     """Refuse a vector or matrix with NaN, infinity or a value whose square overflows."""
     if not (float(matrix.min()) >= -LARGEST_VALUE and float(matrix.max()) <= LARGEST_VALUE):

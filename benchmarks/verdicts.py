@@ -1,6 +1,6 @@
 """The validator's verdicts under a known truth: `python benchmarks/verdicts.py [SECTION ...]`.
 
-RUNS in the environment sets the runs per case. Large cases get a fifth or a twentieth as many.
+RUNS in the environment sets the runs per case. Large cases get a tenth or a twentieth as many.
 """
 
 import os
@@ -22,7 +22,7 @@ from analytic import solve1d, solve_sliced
 from analytic.mixtures.layouts import cross, grid, sample_mixture
 from empirical import validate
 
-RUNS = int(os.environ.get("RUNS", "200"))
+RUNS = int(os.environ.get("RUNS", "100"))
 CENTRES = {
     "2 modes, d = 1": np.array([[-1.0], [1]]),
     "5 modes, d = 2": cross(),
@@ -85,7 +85,7 @@ def trial(case: int, n: int, fault: str, seed: int) -> str:
 
 
 def rates(case: int, n: int, fault: str = "") -> Counter[str]:
-    runs = max(RUNS // (20 if n > 30_000 else 5 if n > 3000 else 1), 1)
+    runs = max(RUNS // (20 if n > 30_000 else 10 if n > 3000 else 1), 1)
     return Counter(pool().map(partial(trial, case, n, fault), range(runs)))
 
 

@@ -1,14 +1,42 @@
 """Training and validation. Only training, and sampling from a model, need PyTorch."""
 
+from typing import TYPE_CHECKING
+
 from analytic.exports import on_first_use
+
+if TYPE_CHECKING:
+    from empirical.experiments import reproduce
+    from empirical.models import draw, examine_critic, load_model
+    from empirical.neighbours import density_coverage, nearest_neighbours
+    from empirical.training import load_runs, train
+    from empirical.validation import PROBLEMS, Validation, assert_valid, validate
 
 _MODULES = {
     "train": "training",
+    "load_runs": "training",
     "reproduce": "experiments",
     "validate": "validation",
     "assert_valid": "validation",
     "PROBLEMS": "validation",
     "Validation": "validation",
     "density_coverage": "neighbours",
+    "nearest_neighbours": "neighbours",
+    "draw": "models",
+    "examine_critic": "models",
+    "load_model": "models",
 }
+__all__ = [
+    "PROBLEMS",
+    "Validation",
+    "assert_valid",
+    "density_coverage",
+    "draw",
+    "examine_critic",
+    "load_model",
+    "load_runs",
+    "nearest_neighbours",
+    "reproduce",
+    "train",
+    "validate",
+]
 __getattr__ = on_first_use(__name__, _MODULES)

@@ -101,8 +101,7 @@ class Cloud:
     @cached_property
     def _normal_scores(self) -> Floats:
         """The integral of Φ⁻¹ over each value's levels."""
-        levels = np.arange(self.n + 1) / self.n
-        return np.diff(resolve_family("identity", "normal").table.integral(levels))
+        return resolve_family("identity", "normal").table.cell_means(self.n) / self.n
 
     def project(self, directions: Floats) -> Floats:
         """One row of n values for each row of `directions`."""

@@ -90,7 +90,9 @@ class Average:
             # The ridge drops a control that is constant, or that repeats another.
             ridge = 1e-11 * np.eye(len(self._means))
             slopes = np.linalg.solve(spread[:, 1:-1, 1:-1] + ridge, spread[:, 1:-1, -1:])
-            estimates = estimates - np.vecdot(slopes[..., 0], means[:, 1:-1])
+            controlled = estimates - np.vecdot(slopes[..., 0], means[:, 1:-1])
+            # The values are costs, so a mean far below the plain one is a failed regression.
+            estimates = controlled if controlled[0] > estimates[0] / 4 else estimates
         return float(estimates[0]), float(estimates[1:].std() * math.sqrt(count - 1))
 
 

@@ -17,7 +17,7 @@ from analytic.distances.directions import (
     mean_power_of_coordinate,
     rooted,
 )
-from analytic.inputs import checked_weights, real_array, require_finite, whole_number
+from analytic.inputs import checked_weights, matched, real_array, require_finite, whole_number
 from analytic.laws.sorting import sort_sample
 from analytic.progress import progress_bar
 from analytic.text import line
@@ -82,13 +82,14 @@ def sliced_wasserstein(
     q, count = real_order(q), whole_number(n_projections, "n_projections", 1)
     if q == math.inf:
         raise ValueError("q must be finite for a sliced distance")
-    pair = _Pair(Cloud.of(x, "x"), Cloud.of(y, "y"), x_weights, y_weights, q)
+    pair = _Pair(Cloud.of(x, "x"), Cloud.of(matched(y, x), "y"), x_weights, y_weights, q)
     at_once = THREADS * pair.larger.batch
     if projections is None and pair.x.d == 1:
         return SlicedDistance(pair.unit * float(pair.measure(np.ones((1, 1)))[0, 0]), 0.0, q, 1)
     if projections is None:
         rounds = draw_directions(count, pair.x.d, np.random.default_rng(rng), at_once)
-        control_means = pair.control_means()
+        # For a high q the cost lies in a few directions, and a regression would extrapolate.
+        control_means = pair.control_means() if q <= 4 else []
     else:
         given = _checked_projections(projections, pair.x.d)
         count, rounds, control_means = len(given), _in_rounds(given, at_once), []

@@ -46,6 +46,10 @@ class Table:
         """G at each level. It is convex, never positive, and zero at both ends."""
         return self._evaluate(self._integral, levels)
 
+    def cell_means(self, count: int) -> Floats:
+        """The mean of Q over each of `count` equal stretches of the levels."""
+        return self.mean + count * np.diff(self.integral(np.arange(count + 1) / count))
+
     def cdf(self, values: Floats) -> tuple[Floats, Floats]:
         """P(Q(U) ≤ value) for a vector of values, and the density there."""
         cells = self.cells

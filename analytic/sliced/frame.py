@@ -82,6 +82,8 @@ def _eigenpairs(covariance: Floats) -> tuple[Floats, Floats]:
     count, size = int(varying.sum()), len(varying)
     variances, axes = np.zeros(size), np.zeros((size, size))
     values, vectors = np.linalg.eigh(covariance[np.ix_(varying, varying)])
+    # With their signs fixed, the order of the columns does not change the directions drawn.
+    vectors *= np.where((vectors**3).sum(axis=0) < 0, -1, 1)
     variances[:count], axes[varying, :count] = values[::-1], vectors[:, ::-1]
     axes[np.flatnonzero(~varying), np.arange(count, size)] = 1
     variances[variances <= count * EPS * variances[0]] = 0

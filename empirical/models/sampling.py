@@ -17,6 +17,7 @@ def draw(
     n: int,
     *,
     latent_dim: int | None = None,
+    likely_dim: int | None = None,
     rng: Seed = None,
     progress: bool = False,
 ) -> Numbers:
@@ -24,6 +25,7 @@ def draw(
 
     The generator is a torch module, an exported program, a file that `load_model` opens, or a
     function of arrays or tensors. A module runs in eval mode, and is left as it was found.
+    `likely_dim` stands in for `latent_dim` where the generator does not show its own.
     """
     n = whole_number(n, "n", 1)
     source = np.random.default_rng(rng)
@@ -32,7 +34,7 @@ def draw(
         borrowed(generator, "generator", seed) as caller,
         progress_bar(n, "sampling", shown=progress) as bar,
     ):
-        width = _noise_width(caller, latent_dim)
+        width = _noise_width(caller, latent_dim, likely_dim)
         hint = f"If its noise does not have {width} columns, pass the right latent_dim"
         batches = []
         for batch in caller.batches(n, lambda _, size: source.standard_normal((size, width)), hint):
@@ -41,8 +43,8 @@ def draw(
     return np.concatenate(batches)
 
 
-def _noise_width(caller: Caller, latent_dim: int | None) -> int:
-    width = caller.width if latent_dim is None else latent_dim
+def _noise_width(caller: Caller, latent_dim: int | None, likely_dim: int | None) -> int:
+    width = (caller.width or likely_dim) if latent_dim is None else latent_dim
     if width is None:
         raise ValueError(
             "cannot tell how many columns of noise the generator takes; pass latent_dim"

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analytic.arrays import CHUNK, Floats, Indices, chunks
-from analytic.inputs import require_finite, sample_matrix
+from analytic.inputs import matched, require_finite, sample_matrix
 
 Flags = NDArray[np.bool_]
 
@@ -57,7 +57,8 @@ class Sample:
 def checked_samples(**named: Any) -> tuple[Sample, Sample, float]:
     """Two samples of one dimension, and the unit in which their points are given."""
     matrices = []
-    for name, data in named.items():
+    left, right = named.values()
+    for name, data in zip(named, (left, matched(right, left)), strict=True):
         matrices.append(np.ascontiguousarray(sample_matrix(data, name), dtype=np.float64))
         require_finite(matrices[-1], name)
     first, second = matrices

@@ -10,7 +10,14 @@ import numpy as np
 from analytic import Fit
 from analytic.arrays import Floats, Indices, Numbers
 from analytic.distances.cloud import Cloud
-from analytic.inputs import checked_order, real_array, require_finite, sample_matrix, whole_number
+from analytic.inputs import (
+    checked_order,
+    matched,
+    real_array,
+    require_finite,
+    sample_matrix,
+    whole_number,
+)
 from analytic.laws.family import resolve_family
 from analytic.sliced.fit import SlicedFit
 from analytic.sliced.solve import column_names
@@ -90,10 +97,11 @@ def _classes(labels: Any, n: int) -> tuple[list[str], Indices]:
 
 def generated(
     generator: Any,
-    data: Cloud,
-    names: Sequence[str] | None,
+    data: Any,
+    cloud: Cloud,
     count: int,
     latent_dim: int | None,
+    family_dim: int | None,
     rng: np.random.Generator,
     progress: bool,
 ) -> Numbers:
@@ -104,17 +112,21 @@ def generated(
     if isinstance(generator, Fit | SlicedFit):
         generator = generator.sample(count, rng)
     elif isinstance(generator, str | os.PathLike | dict) or _is_model(generator):
-        generator = draw(generator, count, latent_dim=latent_dim, rng=rng, progress=progress)
-    rows = sample_matrix(generator, "the generator's samples")
-    rows = rows.T if data.d == 1 == len(rows) else rows
-    if rows.shape[1] != data.d:
+        generator = draw(
+            generator,
+            count,
+            latent_dim=latent_dim,
+            likely_dim=family_dim,
+            rng=rng,
+            progress=progress,
+        )
+    rows = sample_matrix(matched(generator, data), "the generator's samples")
+    rows = rows.T if cloud.d == 1 == len(rows) else rows
+    if rows.shape[1] != cloud.d:
         raise ValueError(
-            f"the generator's samples have {rows.shape[1]} columns and the data has {data.d}; "
+            f"the generator's samples have {rows.shape[1]} columns and the data has {cloud.d}; "
             "pass shapes (m, d) and (n, d), or choose the columns"
         )
-    own = [*map(str, getattr(generator, "columns", ()))]
-    if names and own != [*names] and sorted(own) == sorted({*names}):
-        return rows[:, [*map(own.index, names)]]
     return rows
 
 

@@ -10,6 +10,7 @@ from analytic import Fit
 from analytic.files import FileMatrix, read_matrix
 from analytic.files.names import find_columns
 from analytic.files.table import listed, quoted
+from analytic.inputs import matched
 from analytic.mixtures import read_centres
 from analytic.one_d.storage import FORMAT as LINE_FORMAT
 from analytic.sliced.fit import FORMAT as LINEAR_FORMAT
@@ -75,6 +76,8 @@ def validate_files(
     elif (generator := _saved_fit(generated)) is None:
         fake = read_matrix(generated, columns=generated_columns, keep_invalid=True, **layout)
         notes += fake.notes
+        if real:
+            matched(_laid_out(fake), _laid_out(real))
         chosen = bool(generated_columns)
         generator = fake.values if chosen or not real else _aligned(fake, real, columns, notes)
     sources = {
@@ -82,6 +85,10 @@ def validate_files(
         "data": _source(real) if real else f"the problem {problem}",
     }
     return replace(validate(generator, values, **options), sources=sources), [*dict.fromkeys(notes)]
+
+
+def _laid_out(matrix: FileMatrix) -> Any:
+    return matrix.values.reshape(-1, *matrix.shape)
 
 
 def _source(real: FileMatrix) -> str:

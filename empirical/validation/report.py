@@ -3,6 +3,7 @@
 import os
 import textwrap
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import asdict, dataclass, field, fields
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 FORMAT = JsonFormat("wgan-theory/validation", 1, "validation")
 EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3}
+_MAPPINGS = "optimum", "baseline", "scores", "critic", "sources"
 
 
 @dataclass(frozen=True)
@@ -55,14 +57,19 @@ class Validation:
     noise: float | None = None
     samples_needed: int | None = None
     modes: tuple[Mode, ...] = field(default=(), repr=False)
-    optimum: dict[str, Any] | None = field(default=None, repr=False)
-    baseline: dict[str, Any] | None = field(default=None, repr=False)
-    scores: dict[str, Any] | None = field(default=None, repr=False)
-    critic: dict[str, Any] | None = field(default=None, repr=False)
+    optimum: Mapping[str, Any] | None = field(default=None, repr=False)
+    baseline: Mapping[str, Any] | None = field(default=None, repr=False)
+    scores: Mapping[str, Any] | None = field(default=None, repr=False)
+    critic: Mapping[str, Any] | None = field(default=None, repr=False)
     # Where each input came from, if from a file.
-    sources: dict[str, str] = field(default_factory=dict, repr=False)
+    sources: Mapping[str, str] = field(default_factory=dict, repr=False)
     # A loaded report has none.
     pictures: Pictures | None = field(default=None, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        for name in "checks", *_MAPPINGS:
+            if (entries := getattr(self, name)) is not None:
+                object.__setattr__(self, name, MappingProxyType(dict(entries)))
 
     @property
     def missing_modes(self) -> list[int]:
@@ -119,7 +126,7 @@ class Validation:
                 flipped = "; it is higher on generated samples" * critic["opposite_sign"]
                 agreement = f"has the optimal sign over {critic['agreement']:.0%} of W1"
                 rows["critic's slope"] = agreement + flipped
-        return self.sources | rows
+        return {**self.sources, **rows}
 
     def __str__(self) -> str:
         held = ", ".join(name for name, check in self.checks.items() if check and name != "gap")
@@ -131,6 +138,9 @@ class Validation:
 
     def to_dict(self) -> dict[str, Any]:
         stored = {one.name: getattr(self, one.name) for one in fields(self) if one.compare}
+        stored |= {
+            name: deepcopy({**stored[name]}) for name in _MAPPINGS if stored[name] is not None
+        }
         stored["checks"] = {name: asdict(check) for name, check in self.checks.items()}
         stored["modes"] = [asdict(mode) | {"centre": [*mode.centre]} for mode in self.modes]
         derived = "missing_modes", "underweight_modes", "causes", "diagnosis"
@@ -141,7 +151,7 @@ class Validation:
         """The inverse of `to_dict`."""
         with FORMAT.decoding(stored):
             own = {one.name: stored[one.name] for one in fields(cls) if one.compare}
-            own["checks"] = MappingProxyType({k: Check(**v) for k, v in own["checks"].items()})
+            own["checks"] = {name: Check(**check) for name, check in own["checks"].items()}
             own["modes"] = tuple(Mode(**m | {"centre": (*m["centre"],)}) for m in own["modes"])
             return cls(**own)
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -64,7 +63,7 @@ def validate(
         labels: Instead, the class of each real sample. With neither, modes are looked for.
         tolerance: The largest gap that passes, in standard deviations of the data.
         critic: A critic of 1-D samples to examine. It does not affect the verdict.
-        n_samples: How many to draw from a model. By default, from 10,000 to the data's size.
+        n_samples: How many to draw from a model. By default, from 10,000 to 100,000.
         standardise: Measure each column in its own standard deviations.
         names: The columns' names, by default those of a data frame.
         scores: Also compute density, coverage and the baseline, which the verdict does not use.
@@ -78,16 +77,32 @@ def validate(
     centres, classes = arguments.checked_modes(modes, labels, cloud, solved=solved)
     # The gap is resolved to a twentieth of the tolerance with this many rows.
     most = max(100_000, math.ceil(1000 / tolerance**2))
-    count = min(max(cloud.n, most // 10), most) if n_samples is None else n_samples
-    drawn = arguments.generated(generator, cloud, names, count, latent_dim, random, progress)
+    # Draws in one dimension are cheap, and against an exact optimum they are the only noise.
+    count = most if h is not None else min(max(cloud.n, most // 10), most)
+    width = 1 if h is not None else rank
+    drawn = arguments.generated(
+        generator,
+        data,
+        cloud,
+        count if n_samples is None else n_samples,
+        latent_dim,
+        width,
+        random,
+        progress,
+    )
     finite = (np.abs(drawn, dtype=np.float64) <= LARGEST_VALUE).all(axis=1)
     broken = len(drawn) - int(finite.sum())
     checks = {"finite": Check(not broken, f"{broken} of {len(drawn)} samples hold NaN or infinity")}
     kept = drawn[finite] if broken else drawn
     samples = Samples.of(cloud, kept, standardise=standardise, names=names)
-    settings = {"q": q, "tolerance": tolerance, "n_real": cloud.n, "n_generated": len(drawn)}
+    settings: dict[str, Any] = {
+        "q": q,
+        "tolerance": tolerance,
+        "n_real": cloud.n,
+        "n_generated": len(drawn),
+    }
     if not len(kept):
-        return Validation("fail", MappingProxyType(checks), d=cloud.d, **settings)  # type: ignore[arg-type]
+        return Validation("fail", checks, d=cloud.d, **settings)
 
     if h is not None:
         reference = against_line(samples, h, q, tolerance, most, random, progress=progress)
@@ -103,17 +118,20 @@ def validate(
     if not solved or centres is not None:
         given = classes if centres is None else samples.scaled(centres)
         blamed = {name for name, check in causes.items() if not check}
-        mode_checks, found = check_modes(samples, reference.rows, given, tolerance, blamed, random)
+        mode_checks, found, displaced = check_modes(
+            samples, reference.rows, given, tolerance, blamed, random
+        )
         checks |= mode_checks
+        causes = name_causes(samples, reference, gap, tolerance, displaced=displaced)
     checks |= causes | {"gap": Check(gap.verdict != "fail", gap.reason)}
     verdict = gap.verdict if all(checks.values()) else "fail"
     size = 2 / (1 / cloud.n + 1 / len(kept))
     examined = None if critic is None else examine_critic(critic, cloud.values, kept).to_dict()
     return Validation(
         verdict,
-        MappingProxyType(checks),
+        checks,
         d=cloud.d,
-        **settings,  # type: ignore[arg-type]
+        **settings,
         distance=samples.unit * reference.distance,
         floor=samples.unit * reference.floor,
         floor_kind=reference.kind,

@@ -43,15 +43,16 @@ def judge_gap(reference: Reference, q: int, tolerance: float) -> Gap:
     surely_small = observed[DISTANCE] ** 2 - typical <= tolerance**2
 
     def result(verdict: str, reason: str, growth: float = 1.0) -> Gap:
-        return Gap(size, float(noise[DISTANCE]), verdict, reason, growth)
+        shown = size if reference.doubt is None else _size(reference.doubt.observed, noise, q)
+        return Gap(shown, float(noise[DISTANCE]), verdict, reason, growth)
 
     within = size <= tolerance and resolution <= tolerance and not reference.doubt
     if within and (surely_small or not _differs(reference)):
-        return result("pass", f"the gap of {size:.3f} is within the tolerance of {tolerance:g}")
+        return result("pass", f"the gap is within the tolerance of {tolerance:g}")
     chance = _usual_limit(reference.chance)
     proven = _size(observed, chance, q)
     if _differs(reference) and min(proven, size - reference.margins[1]) > tolerance:
-        return result("fail", f"the gap of {size:.3g} is beyond the tolerance of {tolerance:g}")
+        return result("fail", f"the gap is beyond the tolerance of {tolerance:g}")
     # Enough samples to resolve the tolerance, and to put the gap clearly on one side of it.
     spread = max(chance[ABSOLUTE], 2 * reference.margins[1])
     room = (
@@ -64,17 +65,23 @@ def judge_gap(reference: Reference, q: int, tolerance: float) -> Gap:
         reason = "a few generated values lie far outside the data, too few to rule out chance"
     else:
         reason = f"noise leaves open which side of the tolerance of {tolerance:g} the gap is on"
-    return result("inconclusive", reference.doubt or reason, min(growth, 1e6))
+    return result(
+        "inconclusive", reference.doubt.reason if reference.doubt else reason, min(growth, 1e6)
+    )
 
 
 def name_causes(
-    samples: Samples, reference: Reference, gap: Gap, tolerance: float
+    samples: Samples, reference: Reference, gap: Gap, tolerance: float, *, displaced: bool = False
 ) -> dict[str, Check]:
-    """Split a failed gap into location, scale and shape, and blame the large parts."""
+    """Split a failed gap into location, scale and shape, and blame the large parts.
+
+    `displaced` says that the mode checks have shown the mean or the spread to be off.
+    """
     fake, wanted = samples.fake, reference.rows
     parts = {"location": LOCATION, "scale": SCALE, "shape": SHAPE}
     sizes = _beyond(reference.observed, _usual_limit(reference.sampling))[[*parts.values()]]
     blamed = (sizes >= min(tolerance, sizes.max() / 2)) & (gap.verdict == "fail")
+    blamed[:2] |= displaced & (reference.observed[[LOCATION, SCALE]] > tolerance)
     shifts = fake.mean(axis=0) - wanted.mean(axis=0)
     worst = int(np.abs(shifts).argmax())
     where = f" in {samples.column(worst)}" * (samples.d > 1)

@@ -4,7 +4,8 @@ The cells are drawn from half of the data and counted on the other half, so each
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,6 +31,13 @@ class Mode:
     state: str  # "covered", "underweight" or "missing"
 
 
+class ModeFindings(NamedTuple):
+    checks: dict[str, Check]
+    modes: list[Mode]
+    # Whether the modes are in order only once the generator's mean and spread are put right.
+    displaced: bool = False
+
+
 def check_modes(
     samples: Samples,
     real: Floats,
@@ -37,7 +45,7 @@ def check_modes(
     tolerance: float,
     causes: set[str],
     rng: np.random.Generator,
-) -> tuple[dict[str, Check], list[Mode]]:
+) -> ModeFindings:
     """`given` is centres, or the classes with each real row's. `causes` are the failed gap's."""
     order, fake = rng.permutation(len(real)), samples.fake
     drawn, held = np.split(order, [min((len(real) + 1) // 2, _MOST_DRAWN_FROM)])
@@ -51,30 +59,51 @@ def check_modes(
     else:
         cells = Cells.around(given, np.arange(len(given)), real[drawn], slack)
         count = len(given)
-    real_cells, fake_cells = cells.locate(real[held]), cells.locate(fake)
+    settings = cells, real[held], names, count, given is None, tolerance, causes
+    found = _findings(samples, *settings)
+    if all(found.checks.values()) or not (spread := fake.var(axis=0).sum()):
+        return found
+    moved = (fake - fake.mean(axis=0)) * (real.var(axis=0).sum() / spread) ** 0.5
+    in_place = _findings(replace(samples, fake=moved + real.mean(axis=0)), *settings)
+    return in_place._replace(displaced=True) if all(in_place.checks.values()) else found
+
+
+def _findings(
+    samples: Samples,
+    cells: Cells,
+    held: Floats,
+    names: Sequence[str] | None,
+    count: int,
+    searched: bool,
+    tolerance: float,
+    causes: set[str],
+) -> ModeFindings:
+    fake = samples.fake
+    real_cells, fake_cells = cells.locate(held), cells.locate(fake)
     in_real, in_fake = (
         np.bincount(found + 1, minlength=len(cells.owners) + 1)
         for found in (real_cells, fake_cells)
     )
-    separate = given is not None or count > 1
+    separate = not searched or count > 1
     modes = _modes(samples, cells, in_real, in_fake, names, count * separate, bool(causes))
     faults = [_described(modes, state) for state in ("missing", "underweight")]
     # In one lump of data, a wrong mean or spread is the better name for what is empty or outside.
     explained = not separate and bool(causes & {"location", "scale"})
-    if given is None and not any(faults) and not explained:
-        faults = [_holes(samples, cells, real[held], real_cells, in_real, in_fake, tolerance)]
+    if searched and not any(faults) and not explained:
+        faults = [_holes(samples, cells, held, real_cells, in_real, in_fake, tolerance)]
     covered = f"all {len(modes)} are covered" if modes else "no separate modes, and no empty region"
     outside, usual = in_fake[0] / len(fake), in_real[0] / len(held)
     strays = outside - usual > tolerance / 4 and not explained
     strays &= too_few(in_real[0], len(held), in_fake[0], len(fake)) <= FALSE_ALARMS
     place = "between or outside the modes" if separate else "away from the data"
-    return {
+    checks = {
         "modes": Check(not any(faults), "; ".join(filter(None, faults)) or covered),
         "between": Check(
             not strays,
             f"{outside:.1%} of the samples lie {place}, against {usual:.1%} of real ones",
         ),
-    }, modes
+    }
+    return ModeFindings(checks, modes)
 
 
 def _modes(
@@ -98,7 +127,7 @@ def _modes(
     centres = samples.restored(weights @ cells.centres / weights.sum(axis=1).clip(0.5)[:, None])
     return [
         Mode(
-            names[i] if names else f"{i} at {_place(centres[i])}",
+            names[i] if names else f"{i} at {_place(centres[i], samples)}",
             tuple(centres[i].tolist()),
             float(real[i] / n),
             float(fake[i] / m),
@@ -111,10 +140,10 @@ def _modes(
 def _described(modes: list[Mode], state: str) -> str:
     found = [mode for mode in modes if mode.state == state]
     listed = ", ".join(
-        f"{mode.name} with {mode.generated_share:.1%} for {mode.real_share:.1%}"
-        for mode in found[:4]
+        f"mode {mode.name} has {mode.generated_share:.1%} instead of {mode.real_share:.1%}"
+        for mode in found[:3]
     )
-    verb, more = "is" if len(found) == 1 else "are", ", and more" * (len(found) > 4)
+    verb, more = "is" if len(found) == 1 else "are", ", and more" * (len(found) > 3)
     return f"{len(found)} of {len(modes)} modes {verb} {state}: {listed}{more}" * bool(found)
 
 
@@ -142,10 +171,15 @@ def _holes(
         return ""
     centre = samples.restored(cells.centres[np.argmax(real * empty)])
     return (
-        f"a mode is missing near {_place(centre)}: {fake[empty].sum() / m:.1%} of the samples lie "
-        f"where {real[empty].sum() / n:.1%} of the data does"
+        f"a mode is missing near {_place(centre, samples)}: {fake[empty].sum() / m:.1%} of the "
+        f"samples lie where {real[empty].sum() / n:.1%} of the data does"
     )
 
 
-def _place(point: Floats) -> str:
-    return f"({', '.join(f'{x:.3g}' for x in point[:3])}{', ...' * (len(point) > 3)})"
+def _place(point: Floats, samples: Samples) -> str:
+    """To a hundredth of a standard deviation or so, whatever the offset."""
+    digits = 2 - np.floor(np.log10(samples.scales[:3])).astype(int)
+    shown = [
+        f"{round(x, k) + 0.0:.12g}" for x, k in zip(point.tolist(), digits.tolist(), strict=False)
+    ]
+    return f"({', '.join(shown)}{', ...' * (len(point) > 3)})"

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,6 +48,13 @@ def _moments(rows: Floats) -> tuple[Floats, Floats]:
     return mean, np.sqrt(np.maximum(square - mean**2, 0))
 
 
+class Doubt(NamedTuple):
+    """The reference is not this sample's optimum, but might be that of the law behind it."""
+
+    reason: str
+    observed: Floats  # the generator against the sample's optimum
+
+
 @dataclass(frozen=True)
 class Reference:
     """A generator beside what it should be, in the data's standard deviations."""
@@ -64,8 +71,7 @@ class Reference:
     margins: tuple[float, float]
     rows: Floats  # samples of the reference
     most_noise: float = math.inf
-    # Why the reference may not be optimal after all, if there is a doubt.
-    doubt: str = ""
+    doubt: Doubt | None = None
     # By the name of a check, a known wrong answer that the generator is far nearer to.
     lookalikes: dict[str, str] = field(default_factory=dict)
     optimum: dict[str, Any] | None = None

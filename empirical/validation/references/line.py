@@ -12,8 +12,10 @@ from analytic.distances.coupling import even_pieces
 from analytic.laws.table import Table
 from analytic.progress import progress_bar
 from empirical.validation.references.contrast import (
+    ABSOLUTE,
     DISTANCE,
     REPLICATES,
+    Doubt,
     Reference,
     caution,
     contrast,
@@ -30,7 +32,7 @@ class _Family:
 
     def __init__(self, law: Table, m: int, q: int) -> None:
         self.law, self.m, self.q = law, m, q
-        self.cells = law.mean + m * np.diff(law.integral(np.arange(m + 1) / m))
+        self.cells = law.cell_means(m)
 
     def row(self, theta: Floats) -> Floats:
         return theta[0] + theta[1] * (self.cells if theta[1] >= 0 else self.cells[::-1])
@@ -63,27 +65,28 @@ def against_line(
         return float(family.versus(fake, _theta(fit))[DISTANCE])
 
     own_sign = 1 if best.case == "I" else -1
-    nearest, sign, doubt, lookalikes = best, own_sign, "", {}
-    other = solve1d(real, h, q, sign=-own_sign)
-    if family.law.asymmetry and other.theta2 and gap_to(other) < gap_to(best):
-        loss = other.distance - best.distance
-        if not _is_tie(real, best, other, most, rng):
+    nearest, sign, doubt, lookalikes = best, own_sign, None, {}
+    other, own = solve1d(real, h, q, sign=-own_sign), solve1d(fake, h, q)
+    if family.law.asymmetry and own.theta2 * own_sign < 0 and gap_to(other) < gap_to(best):
+        if not _is_tie(real, best, other, h, most, rng):
             lookalikes["sign"] = (
-                f"theta2 has the wrong sign: the optimum has {best.theta2 * samples.unit:.4g}, and "
-                f"the generator is nearer to the local optimum at {other.theta2 * samples.unit:.4g}"
+                f"theta2 has the wrong sign: the generator's is about "
+                f"{own.theta2 * samples.scales.item():.4g}, and the optimum's is "
+                f"{best.theta2 * samples.scales.item():.4g}"
             )
         else:
             nearest, sign = other, -own_sign
-            doubt = "the data is too small to settle the sign of theta2" * (loss > tolerance)
+            if other.distance > best.distance + tolerance:
+                reason = "theta2 has the worse sign, but the data is too small to be sure of that"
+                doubt = Doubt(reason, family.versus(fake, _theta(best)))
     if q == 1 and not nearest.unique:
         nearest = _nearest_of_equals(nearest, real, fake, family)
-    if (q == 2 or family.law.variance < math.inf) and gap_to(
-        rival := solve1d(real, h, 3 - q)
-    ) < gap_to(nearest) / 2:
-        hint = ", which is what a WGAN critic trains towards" * (q == 2)
-        lookalikes = {
-            "order": f"this is the q = {rival.q} optimum{hint}, but q = {q} was asked for"
-        }
+    if not lookalikes and family.law.variance < math.inf:
+        rival = solve1d(real, h, 3 - q)
+        apart = family.versus(fake, _theta(rival))
+        if apart[DISTANCE] < gap_to(nearest) / 2 and apart[ABSOLUTE] < tolerance:
+            hint = ", which is what a WGAN critic trains towards" * (q == 2)
+            lookalikes["order"] = f"this is the q = {3 - q} optimum{hint}, not that for q = {q}"
     theta = _theta(nearest)
 
     def simulate() -> Floats:
@@ -99,7 +102,8 @@ def against_line(
                 bar.update()
         return np.array(contrasts)
 
-    theta1, theta2 = samples.restored(theta[:1]).item(), theta[1] * samples.scales.item()
+    shown = _theta(best if doubt else nearest)
+    theta1, theta2 = samples.restored(shown[:1]).item(), shown[1] * samples.scales.item()
     return Reference(
         kind="family",
         description=f"the least for h = {best.h}, at theta = ({theta1:.6g}, {theta2:.6g})",
@@ -122,13 +126,19 @@ def _theta(fit: Fit) -> Floats:
     return np.array([fit.theta1, fit.theta2])
 
 
-def _is_tie(real: Floats, best: Fit, other: Fit, most: int, rng: np.random.Generator) -> bool:
+def _is_tie(
+    real: Floats, best: Fit, other: Fit, h: Any, most: int, rng: np.random.Generator
+) -> bool:
     """Whether sampling noise in the data could make up what the other sign loses."""
-    n, size = len(real), min(len(real), most)
+    n, size, sign = len(real), min(len(real), most), 1 if best.case == "I" else -1
+
+    def lead(winner: Fit, loser: Fit) -> float:
+        # As a share, since an outlier scales both distances and leaves the winner as it was.
+        return (loser.distance - winner.distance) / (loser.distance + winner.distance + 1e-9)
+
     redrawn = (real[np.sort(rng.integers(n, size=size))] for _ in range(40))
-    leads = [other.score(sample) ** best.q - best.score(sample) ** best.q for sample in redrawn]
-    error = caution(n) * np.std(leads) * math.sqrt(size / n)
-    return bool(other.cost - best.cost <= _CLEAR_LEAD * error + 1e-9)
+    leads = [lead(*(solve1d(x, h, best.q, sign=s) for s in (sign, -sign))) for x in redrawn]
+    return bool(lead(best, other) <= _CLEAR_LEAD * np.std(leads) * math.sqrt(size / n) + 1e-9)
 
 
 def _nearest_of_equals(fit: Fit, real: Floats, fake: Floats, family: _Family) -> Fit:

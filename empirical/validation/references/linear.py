@@ -16,6 +16,7 @@ from analytic.sliced.solve import compare_sliced, linear_distance
 from empirical.validation.references.contrast import (
     DISTANCE,
     REPLICATES,
+    Doubt,
     Reference,
     caution,
     contrast,
@@ -96,7 +97,7 @@ def against_linear(
     fits = compare_sliced(real, rank, rng=seed, progress=progress)
     best, axes, m = fits["exact"], _Axes(real, rank), len(fake)
     directions = even_directions(samples.d, rng)
-    cells = m * np.diff(resolve_family("identity", "normal").table.integral(np.arange(m + 1) / m))
+    cells = resolve_family("identity", "normal").table.cell_means(m)
 
     def versus(rows: Floats, loadings: Floats, offsets: Floats, theta: Floats) -> Floats:
         """The sample `rows @ loadings.T + offsets`, one column a direction, against ΘZ."""
@@ -123,11 +124,12 @@ def against_linear(
     # A thin factor of the generator's covariance, on the data's axes.
     values, vectors = np.linalg.eigh(np.atleast_2d(np.cov((fake @ axes.axes).T, ddof=0)))
     spread = axes.axes @ vectors * np.sqrt(np.maximum(values, 0))
-    theta, doubt = axes.turned(best.theta, spread), ""
+    theta, doubt = axes.turned(best.theta, spread), None
     if gap_to(theta)[DISTANCE] >= gap_to(best.theta)[DISTANCE]:
         theta = best.theta
     elif linear_distance(real, theta, rng=seed)[0] > best.distance + tolerance / 2:
-        doubt = "the data is too small to settle which axes the optimum spans"
+        reason = "the generator spans worse axes, but the data is too small to be sure of that"
+        doubt = Doubt(reason, gap_to(best.theta))
     observed = gap_to(theta)
     gaps = {
         name: gap_to(axes.turned(fits[name].theta, spread))[DISTANCE]
@@ -146,9 +148,11 @@ def against_linear(
         margins=(m**-0.5, (1 / len(real) + 1 / m) ** 0.5),
         rows=rng.standard_normal((max(m, min(len(real), most)), rank)) @ theta.T,
         doubt=doubt,
-        lookalikes={"objective": lookalike} if gaps[closest] < observed[DISTANCE] / 2 else {},
+        lookalikes={"objective": lookalike}
+        if gaps[closest] < min(observed[DISTANCE] / 2, tolerance)
+        else {},
         optimum={
             "mean": samples.centre.tolist(),
-            "theta": (samples.scales[:, None] * theta).tolist(),
+            "theta": (samples.scales[:, None] * (best.theta if doubt else theta)).tolist(),
         },
     )

@@ -4,6 +4,7 @@ import tracemalloc
 
 import numpy as np
 import ot
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -130,3 +131,20 @@ def test_memory_does_not_grow_with_the_directions(rng):
 def test_refusals(y, options, message):
     with pytest.raises(ValueError, match=message):
         sliced_wasserstein(np.eye(2), y, **options)
+
+
+@pytest.mark.parametrize("q", [4, 8, 30])
+def test_a_high_order_never_collapses_to_zero(rng, q):
+    x, y = rng.normal(size=(100, 30)), rng.exponential(size=(100, 30))
+    x[:, 0] *= 5
+    y[:, -1] *= 4
+    lower = sliced_wasserstein(x, y, 2, rng=0).distance
+    assert (
+        min(sliced_wasserstein(x, y, q, n_projections=64, rng=i).distance for i in range(60))
+        > 0.7 * lower
+    )
+
+
+def test_data_frames_are_matched_by_name(rng):
+    frame = pd.DataFrame(rng.normal([0, 5], size=(20, 2)), columns=["a", "b"])
+    assert sliced_wasserstein(frame, frame[["b", "a"]]).distance < 1e-14

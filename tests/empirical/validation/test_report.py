@@ -51,6 +51,8 @@ def test_saving_and_loading(report, tmp_path):
         loaded.plot()
     with pytest.raises(TypeError):
         report.checks["gap"] = None
+    with pytest.raises(TypeError):
+        report.scores["density"] = 5
 
 
 def test_format_version_1_opens():

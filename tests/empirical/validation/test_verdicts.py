@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import empirical
-from analytic import solve1d, solve_sliced, stand_in_optimum
+from analytic import solve1d, solve_sliced, stand_in_optimum, wasserstein1d
 from analytic.mixtures.layouts import cross, grid, sample_mixture
 
 validate = partial(empirical.validate, rng=0, scores=False, progress=False)
@@ -338,3 +338,60 @@ def test_refusals(rng, options, message):
 def test_data_simulated_from_the_same_seed_is_not_copied():
     data = np.random.default_rng(0).normal(size=3000)
     assert validate(lambda z: z, data, latent_dim=1, rng=0).verdict == "pass"
+
+
+def balanced(centres, rng):
+    return np.repeat(centres, 3000 // len(centres), axis=0) + rng.normal(
+        0, 0.05, (3000, centres.shape[1])
+    )
+
+
+def on_a_circle(turns):
+    return np.c_[np.cos(2 * np.pi * turns), np.sin(2 * np.pi * turns)]
+
+
+EVEN = (np.arange(3000) + 0.5) / 3000
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        lambda rng: (balanced(GRID, rng), balanced(GRID, rng)),
+        lambda rng: [balanced(np.arange(10.0)[:, None], rng) for _ in range(2)],
+        lambda rng: on_a_circle(EVEN) + rng.normal(0, 0.05, (2, 3000, 2)),
+        lambda rng: (rng.normal(size=3000), stats.norm.ppf(EVEN)),
+        lambda rng: (on_a_circle(rng.random(3000)), on_a_circle(EVEN)),
+        lambda rng: (rng.random((4096, 2)), stats.qmc.Sobol(2, rng=rng).random(4096)),
+        lambda rng: (rng.random((3025, 2)), grid(55, 1 / 55) + 0.5),
+    ],
+)
+def test_balanced_or_evenly_spaced_data_is_not_copying(rng, pair):
+    assert validate(*pair(rng)).verdict == "pass"
+
+
+def test_the_sign_is_blamed_only_when_it_is_wrong_and_the_gap_shows_it(rng):
+    real = rng.exponential(size=3000)
+    assert (
+        "sign"
+        not in validate(lambda z: 0.9 + 0.4 * z.clip(0), real, h="relu", n_samples=3000).causes
+    )
+    for sample in real[:100], rng.lognormal(0, 1.5, 2000):
+        best, wrong = solve1d(sample, "relu"), solve1d(sample, "relu", sign=-1)
+        report = validate(wrong, sample, h="relu", n_samples=10_000)
+        assert report.gap == pytest.approx(wasserstein1d(best, wrong, 2) / sample.std(), rel=0.05)
+        assert report.optimum["theta2"] == pytest.approx(best.theta2)
+        assert "sign" in report.diagnosis[0]
+
+
+@pytest.mark.parametrize(
+    ("cause", "change"), [("scale", lambda x: 1.15 * x), ("location", lambda x: x + 0.9)]
+)
+def test_displaced_modes_are_not_called_missing(rng, cause, change):
+    real, fake = (sample_mixture(GRID, 0.05, 3000, rng) for _ in range(2))
+    report = validate(change(fake), real, modes=GRID)
+    assert (report.causes, report.missing_modes) == ([cause], [])
+
+
+def test_images_in_two_layouts_are_refused(rng):
+    with pytest.raises(ValueError, match=r"\(4, 4, 3\) and \(3, 4, 4\)"):
+        validate(rng.random((9, 4, 4, 3)), rng.random((9, 3, 4, 4)))
