@@ -104,9 +104,13 @@ def _shapes(state: State) -> dict[str, torch.Size]:
 
 
 def _own_copy(source: nn.Module | Callable[[], nn.Module], role: str) -> nn.Module:
-    net = source if isinstance(source, nn.Module) else source()
+    wanted = f"the {role} must be a module, or a function of no arguments that returns one"
+    try:
+        net = source if isinstance(source, nn.Module) else source()
+    except TypeError as error:
+        raise TypeError(f"{wanted}: {error}") from error
     if not isinstance(net, nn.Module):
-        raise TypeError(f"the {role} function must return a module, not {type(net).__name__}")
+        raise TypeError(f"{wanted}; this gave {type(net).__name__}")
     if not any(parameter.requires_grad for parameter in net.parameters()):
         raise ValueError(f"your {role} has no parameters to train")
     return copy.deepcopy(net).to("cpu", torch.float32).train()

@@ -23,6 +23,7 @@ def resolve(options: Options, shape: tuple[int, ...], earlier: Settings | None) 
             raise ValueError(f"objective={f!r} and f={options['f']!r} disagree; give one of them")
         options = options | {"objective": "f-gan", "f": f}
     given = {name: checked(name, value) for name, value in options.items() if value is not None}
+    checked("objective", options["objective"])
     known = (_inherited(earlier, given) if earlier else {}) | given
 
     chosen = _generator(known, shape) | _objective(known, shape)

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from numbers import Real
 from typing import Any
 
+import torch
+
 from empirical.training.checkpoint import Checkpoint, Location
 from empirical.training.loop import run_plan
 from empirical.training.plan import make_plan
@@ -12,6 +14,7 @@ from empirical.training.runs import Run, Runs
 from empirical.training.team import choose_device
 
 
+@torch.inference_mode(False)
 def train(
     data: Any,
     *,

@@ -42,8 +42,12 @@ class Units:
         with np.errstate(over="ignore"):
             for part in _parts(matrix):
                 result[part] = (matrix[part] - self.centre) / self.scale
-        if not max(-result.min(), result.max()) < 1e15:
-            raise ValueError("the data is too large for these units; use units='auto' or rescale")
+        low, high = result.min(axis=0), result.max(axis=0)
+        if not (size := max(-low.min(), high.max())) < 1e15 or (high - low).max() < 1e-4 * size:
+            raise ValueError(
+                "in these units the data is too large for float32, or varies too little for its "
+                "size; use units='shared', or centre and rescale it"
+            )
         if matrix.shape[1] == 1:
             result.sort(axis=0)
         return torch.from_numpy(result)

@@ -15,7 +15,7 @@ def image_shape(shape: tuple[int, ...]) -> tuple[int, int, int]:
     if len(shape) not in (2, 3) or (len(shape) == 3 and shape[2] <= 4 < shape[0]):
         raise ValueError(
             "conv and mixer need images of shape (n, height, width) or (n, channels, height, "
-            f"width), not {('n', *shape)}; reshape the data, or move its channels to axis 1"
+            f"width), not samples of shape {shape}; reshape them, or put the channels first"
         )
     channels, height, width = (1, *shape)[-3:]
     return channels, height, width

@@ -51,7 +51,9 @@ def _tabulate(f: str) -> tuple[Tensor, Tensor]:
     jumps, noise = first.diff() - smooth, 1e-9 * first[1:].abs().clamp(min=1)
     convex = terms.isfinite().all() and (first.diff() >= -noise).all() and first[-1] > first[0]
     if not convex or not abs(float(evaluate(formula, t.new_ones(1)))) < 1e-9:
-        raise ValueError(f"f = {f} must be convex and not linear for t > 0, and 0 at t = 1")
+        raise ValueError(
+            f"f = {f} must be convex, finite and not linear for t from 1e-6 to 1e6, and 0 at t = 1"
+        )
     # At a kink f' jumps, and a critic would get no gradient. A logistic step in its place still
     # gives a lower bound on the divergence. For total variation it is the usual tanh(v)/2.
     kinks = jumps > torch.maximum(smooth, noise)

@@ -77,7 +77,7 @@ def test_any_container_of_data_gives_the_same_run(train, rng, same):
 def test_training_ignores_the_callers_modes(train, two_modes):
     torch.set_default_dtype(torch.float64)
     try:
-        with torch.no_grad():
+        with torch.inference_mode():
             for options in {}, {"objective": "hybrid"}, {"centres": 2, "objective": "sliced"}:
                 (run,) = train(two_modes, steps=20, **options)
                 assert run.distance < run.history["distance"][0]
@@ -186,6 +186,9 @@ def test_results_are_immutable_and_print_as_ascii(train, skewed):
         ({"data": [2.0, 2.0]}, "no spread"),
         ({"data": [2.0]}, "at least two"),
         ({"objective": "wgan"}, "Did you mean 'wgan-gp'"),
+        ({"objective": None}, "unknown objective"),
+        ({"data": [1e7, 1e7 + 1], "units": "none"}, "varies too little"),
+        ({"generator": lambda z: z, "latent_dim": 2}, "function of no arguments"),
         ({"objective": "direct"}, "use 'sliced'"),
         ({"h": "relu"}, "pick one column"),
         ({"data": [1, 2], "h": "sqrt(z)"}, "undefined"),
