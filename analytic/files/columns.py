@@ -78,11 +78,23 @@ def _numeric(table: Table, positions: Sequence[int], options: Options) -> list[i
     verdicts = {i: _is_numeric(table, table.preview[i], options.na) for i in positions}
     # The values may start below the preview.
     if empty := [i for i in positions if verdicts[i] is None]:
-        for i, cells in zip(empty, table.load(empty), strict=True):
-            verdicts[i] = _is_numeric(table, cells, options.na)
+        for i, verdict in zip(empty, _verdicts_below(table, empty, options.na), strict=True):
+            verdicts[i] = verdict
             if verdicts[i] is None and options.keep_invalid:  # NaN throughout is a result too.
                 verdicts[i] = bool(table.names[i] or any(table.preview[i]))
     return [i for i in positions if verdicts[i]]
+
+
+def _verdicts_below(table: Table, positions: list[int], na: Sequence[str]) -> list[bool | None]:
+    """`_is_numeric` for whole columns. Where blocks can be read, the first with a value decides."""
+    if not table.windows:
+        return [_is_numeric(table, cells, na) for cells in table.load(positions)]
+    verdicts = []
+    for position in positions:
+        blocks = table.windows.read([position], slice(0, table.windows.rows))
+        each = (_is_numeric(table, cells, na) for (cells,) in blocks)
+        verdicts.append(next((verdict for verdict in each if verdict is not None), None))
+    return verdicts
 
 
 def _is_numeric(table: Table, cells: Cells, na: Sequence[str]) -> bool | None:

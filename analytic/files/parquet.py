@@ -21,7 +21,7 @@ from analytic.streams import stream
 
 MAX_ROWS = 10**9
 # polars reads ahead in proportion to the processors, but not beyond the rows that it is asked for.
-_BLOCKS_PER_QUERY = 32
+_BLOCKS_PER_QUERY = 16
 
 
 def load_parquet(source: str | bytes) -> Table:
@@ -47,7 +47,8 @@ def load_parquet(source: str | bytes) -> Table:
             return [_cells(column) for column in frame.select(pl.nth(positions)).collect()]
 
     def read(positions: Sequence[int], wanted: slice) -> Iterator[list[Cells]]:
-        for part in chunks(wanted.stop - wanted.start, _BLOCKS_PER_QUERY * stream.BLOCK):
+        at_once = _BLOCKS_PER_QUERY * stream.BLOCK // len(positions)
+        for part in chunks(wanted.stop - wanted.start, at_once):
             query = frame.slice(wanted.start + part.start, part.stop - part.start)
             batches = query.select(pl.nth(positions)).collect_batches(
                 chunk_size=stream.BLOCK, lazy=True

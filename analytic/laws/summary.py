@@ -26,7 +26,6 @@ class Summary:
     fraction: Floats
     # The variance within groups, each measured in its own width, or a bound on it.
     scatter: float
-    first: int = 0  # the rank of the first group's atom
     # The bounds look up the generator's quantiles once for this many groups.
     groups_per_lookup: int = 16
 

@@ -22,8 +22,10 @@ from analytic.one_d.problem import Constraints, Optimum
 from analytic.one_d.sources import samples_from
 from analytic.one_d.w1.refine import measured_exactly, streamed_distance, streamed_optimum
 from analytic.one_d.w1.solver import absolute_distance, solve_absolute
+from analytic.streams.binning import Bins
 from analytic.streams.census import Weighing
-from analytic.streams.outline import Outline, Outliner
+from analytic.streams.outline import Outline
+from analytic.streams.outliner import Outliner
 from analytic.streams.stream import LocalStream, Part, Stream
 
 
@@ -126,7 +128,7 @@ class StreamedData(Data):
     def absolute_distance(self, law: Table, theta1: float, theta2: float) -> float:
         return streamed_distance(self.outliner, self._start(law), law, theta1, theta2)
 
-    def _start(self, law: Table) -> Outline:
+    def _start(self, law: Table) -> Bins | Outline:
         """A summary that is accurate for q = 2, which a fit needs anyway."""
         next(self.moments(_planned(law)))
         assert self.outliner.latest is not None

@@ -13,7 +13,7 @@ from analytic.laws.curve import Curve, DataLaw
 from analytic.laws.sample import Sample
 from analytic.laws.summary import Summary, summarise_sorted
 from analytic.laws.table import Table
-from analytic.streams.outline import Outliner
+from analytic.streams.outliner import Outliner
 
 # A summary is used only if it moves θ by less than this many standard deviations of the data,
 # and the cost by less than this many variances.
@@ -93,15 +93,15 @@ def curve_moments(curve: Curve, law: Table) -> Moments:
 
 def binned_moments(outliner: Outliner, law: Table) -> Iterator[Moments]:
     """Moments within TOLERANCE from one pass without a sort, if the data suits that."""
-    if outline := outliner.binned(law, allowance(law)):
-        yield from _if_accurate(outline.summary, law)
+    if bins := outliner.binned(law, allowance(law)):
+        yield from _if_accurate(bins.summary, law)
 
 
 def streamed_moments(outliner: Outliner, law: Table) -> Iterator[Moments]:
     """Moments within TOLERANCE, and then the most accurate that a summary's size allows."""
     if outliner.latest:
         yield from _if_accurate(outliner.latest.summary, law)
-    outline, target = outliner.first(law, allowance(law)), allowance(law) / 2
+    outline, target = outliner.binned(law, allowance(law)) or outliner.by_pilot, allowance(law) / 2
     for _ in range(_MOST_REFINEMENTS):
         outliner.latest = outline
         for moments in _if_accurate(outline.summary, law):
@@ -109,7 +109,7 @@ def streamed_moments(outliner: Outliner, law: Table) -> Iterator[Moments]:
             if not target:
                 return
             target = 0
-        if (finer := outliner.sharpened(outline, law, target)) is None:
+        if (finer := outliner.sharpened(outliner.opened(outline), law, target)) is None:
             break
         outline = finer
     summary = outline.summary

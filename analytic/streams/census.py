@@ -18,6 +18,9 @@ class Block(NamedTuple):
     first: int = 0
     name: str = "data"
 
+    def rows(self, chosen: Numbers) -> "Block":
+        return Block(self.values[chosen], None if self.weights is None else self.weights[chosen])
+
     def require_finite(self) -> None:
         require_finite(self.values, self.name, self.first)
 

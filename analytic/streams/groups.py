@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from analytic.arrays import Floats, Indices
-from analytic.laws.sorting import sorted_floats, sorted_with_weights
+from analytic.arrays import Floats, Indices, chunks
+from analytic.laws.sorting import as_floats, sorted_floats, sorted_with_weights
 from analytic.streams.census import Block
 from analytic.streams.stream import Stream, joined
 
 # Groups are the columns of an array with these rows. EXCESS is the weighted sum of x − LOW, and
 # SQUARES that of the weights themselves.
 LOW, HIGH, WEIGHT, EXCESS, SQUARES, COUNT = range(6)
+_SIEVE_SLOTS = 2**20
 
 
 class Scale(NamedTuple):
@@ -25,6 +26,8 @@ class Scale(NamedTuple):
 
     def ordered(self, block: Block) -> tuple[Floats, Floats | None]:
         """A block's values in order, with their weights. Those of no weight are left out."""
+        if not len(block.values):
+            return np.zeros(0), None
         if block.weights is None:
             return sorted_floats(block.values, block.name, self.base, block.first), None
         block.require_finite()
@@ -37,9 +40,41 @@ class Cuts(NamedTuple):
     """Cell k runs from `points[k − 1]` up to `points[k]`, and the first and last are unbounded."""
 
     points: Floats
-    # In these cells each distinct value is a group, unless they hold more values than `room`.
+    wanted: NDArray[np.bool_]
+    # In these cells each distinct value is a group, if there is room for their values.
     kept: NDArray[np.bool_]
-    room: int
+
+
+class _Sieve(NamedTuple):
+    """Equal slots, of which those that touch a wanted cell are open. It spares most of a sort."""
+
+    start: float
+    per_unit: float
+    open: NDArray[np.bool_]
+
+    @staticmethod
+    def of(cuts: Cuts) -> "_Sieve | None":
+        if cuts.wanted[0] or cuts.wanted[-1] or not cuts.wanted.any():
+            return None
+        per_unit = min((_SIEVE_SLOTS - 4) / float(cuts.points[-1] - cuts.points[0]), 1e150)
+        sieve = _Sieve(cuts.points[0] - 1.5 / per_unit, per_unit, np.zeros(_SIEVE_SLOTS, bool))
+        slots, changes = sieve.slots(cuts.points), np.zeros(_SIEVE_SLOTS + 1, np.int32)
+        np.add.at(changes, slots[cuts.wanted[1:]], np.int32(1))
+        np.add.at(changes, slots[cuts.wanted[:-1]] + 1, np.int32(-1))
+        return sieve._replace(open=changes.cumsum(dtype=np.int32)[:-1] > 0)
+
+    def slots(self, values: Floats) -> Indices:
+        """They never fall as the values rise, whatever the rounding."""
+        position = np.subtract(values, self.start, dtype=np.float64)
+        position *= self.per_unit
+        return position.clip(0, _SIEVE_SLOTS - 1, out=position).astype(np.intp)
+
+    def sifted(self, block: Block, base: int) -> Block:
+        passing = np.empty(len(block.values), bool)
+        for part in chunks(len(passing)):
+            values = as_floats(block.values[part], base) if base else block.values[part]
+            self.open.take(self.slots(values), out=passing[part], mode="clip")
+        return block.rows(np.flatnonzero(passing))
 
 
 class _Tally(NamedTuple):
@@ -48,19 +83,44 @@ class _Tally(NamedTuple):
     kept: Block | None  # None once there is no room
 
 
-def group_stream(stream: Stream, scale: Scale, cuts: Cuts) -> Floats:
-    """The groups in order. Poor cuts make them wide, and never wrong."""
-    cells, groups, kept = stream.fold(partial(_tally, scale, cuts), partial(_merged, cuts))
+def group_stream(stream: Stream, scale: Scale, cuts: Cuts, room: int) -> Floats:
+    """The groups of the wanted cells, in order. Poor cuts make them wide, and never wrong."""
+    work, merge = partial(_tally, scale, cuts, _Sieve.of(cuts), room), partial(_merged, cuts, room)
+    cells, groups, kept = stream.fold(work, merge)
     if kept is None or not len(kept.values):
-        return groups
-    values, weights = Scale(0, 1.0).ordered(kept)
-    singles = _runs(values, weights, _changes(values))
-    others = groups[:, ~cuts.kept[cells]]
-    return np.insert(singles, singles[LOW].searchsorted(others[LOW]), others, axis=1)
+        return groups.compress(cuts.wanted[cells], axis=1)
+    others = groups.compress((cuts.wanted & ~cuts.kept)[cells], axis=1)
+    return interleaved(distinct(kept, Scale(0, 1.0)), others)
 
 
-def _tally(scale: Scale, cuts: Cuts, blocks: Iterator[Block]) -> _Tally:
-    return _merged(cuts, (_tally_block(scale, cuts, block) for block in blocks))
+def distinct(block: Block, scale: Scale) -> Floats:
+    """A group for each distinct value."""
+    values, weights = scale.ordered(block)
+    return _runs(values, weights, _changes(values))
+
+
+def interleaved(groups: Floats, others: Floats) -> Floats:
+    return np.insert(groups, groups[LOW].searchsorted(others[LOW]), others, axis=1)
+
+
+def joined_runs(groups: Floats, starts: Indices, chosen: NDArray[np.bool_]) -> Floats:
+    """One group for each chosen run of neighbours."""
+    runs, lengths = np.empty((COUNT + 1, chosen.sum())), np.diff(starts, append=groups.shape[1])
+    runs[LOW], runs[HIGH] = (
+        groups[LOW, starts[chosen]],
+        groups[HIGH, (starts + lengths - 1)[chosen]],
+    )
+    excess = (groups[LOW] - groups[LOW, starts].repeat(lengths)) * groups[WEIGHT] + groups[EXCESS]
+    for row in WEIGHT, EXCESS, SQUARES, COUNT:
+        runs[row] = np.add.reduceat(excess if row == EXCESS else groups[row], starts)[chosen]
+    return runs
+
+
+def _tally(
+    scale: Scale, cuts: Cuts, sieve: _Sieve | None, room: int, blocks: Iterator[Block]
+) -> _Tally:
+    sifted = (sieve.sifted(block, scale.base) for block in blocks) if sieve else blocks
+    return _merged(cuts, room, (_tally_block(scale, cuts, block) for block in sifted))
 
 
 def _tally_block(scale: Scale, cuts: Cuts, block: Block) -> _Tally:
@@ -75,9 +135,7 @@ def _tally_block(scale: Scale, cuts: Cuts, block: Block) -> _Tally:
         cells = each[starts]
     groups = _runs(values, weights, starts)
     chosen = cuts.kept[cells].repeat(groups[COUNT].astype(np.intp))
-    return _Tally(
-        cells, groups, Block(values[chosen], None if weights is None else weights[chosen])
-    )
+    return _Tally(cells, groups, Block(values, weights).rows(chosen))
 
 
 def _changes(ordered: Floats | Indices) -> Indices:
@@ -100,8 +158,8 @@ def _runs(values: Floats, weights: Floats | None, starts: Indices) -> Floats:
     return groups
 
 
-def _merged(cuts: Cuts, tallies: Iterator[_Tally] | list[_Tally]) -> _Tally:
-    total, pieces, room = np.zeros((COUNT + 1, len(cuts.kept))), [], cuts.room
+def _merged(cuts: Cuts, room: int, tallies: Iterator[_Tally] | list[_Tally]) -> _Tally:
+    total, pieces = np.zeros((COUNT + 1, len(cuts.kept))), []
     # Finite, so that an empty cell's zero weight cancels it.
     total[LOW], total[HIGH] = 1e300, -1e300
     for cells, groups, kept in tallies:

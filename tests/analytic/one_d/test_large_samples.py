@@ -11,7 +11,7 @@ from analytic.laws.family import resolve_family
 from analytic.laws.sorting import sort_sample
 from analytic.laws.summary import summarise_sorted
 from analytic.one_d import moments
-from analytic.streams.binning import summarise_unsorted
+from analytic.streams.binning import bin_stream
 from analytic.streams.stream import LocalStream, Part
 
 N = moments.BINNED_FROM + 12345
@@ -73,7 +73,7 @@ def test_the_bounds_hold_for_coarse_summaries(rng, shape, h):
     sample = sort_sample(data, None)
     exact, rounding = moments.exact_moments(sample, law), 1e-12 * np.sqrt(sample.variance)
     stream = LocalStream([Part.of(data, None)])
-    for summary in summarise_unsorted(stream, law, 1e-3), summarise_sorted(sample, law, 1e-3):
+    for summary in bin_stream(stream, law, 1e-3).summary, summarise_sorted(sample, law, 1e-3):
         rough, bound = moments.exact_moments(summary.atoms, law), summary.hidden_covariance(law)
         assert -rounding <= exact.plus - rough.plus <= bound + rounding
         assert -rounding <= rough.minus - exact.minus <= bound + rounding
