@@ -50,7 +50,7 @@ print(json.dumps([min(times), peak, fit.theta1, fit.theta2, fit.cost]))
 """
 
 
-def streamed(paths: list[Path], q: int, weights: str = "", rounds: int = 2) -> list[float]:
+def streamed(paths: list[Path], q: int, weights: str = "", rounds: int = 1) -> list[float]:
     command = [sys.executable, "-c", FIT, str(q), str(rounds), weights, *map(str, paths)]
     return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
 
@@ -68,7 +68,7 @@ def compared(paths: list[Path], data: Any, weights: Any = None) -> list[str]:
     (reading,) = race(partial(read_and_sum, paths), rounds=3)
     cells, spread = [duration(reading)], data.std(dtype=np.float64)
     for q in 2, 1:
-        seconds, peak, *found = streamed(paths, q, "" if weights is None else "w")
+        seconds, peak, *found = streamed(paths, q, "" if weights is None else "w", rounds=2 * q - 1)
         time = duration(seconds) + f", {ratio(seconds / reading)}" * (q == 2)
         cells += [time, f"{peak / 1e6:.0f} MB"]
     fit = solve1d(data, "softplus", 1, weights=weights)
@@ -109,7 +109,7 @@ def own_quantiles() -> Rows:
     data = np.logaddexp(0, special.ndtri((np.arange(N) + 0.5) / N))
     with tempfile.TemporaryDirectory() as folder:
         np.save(path := Path(folder, "data.npy"), data)
-        seconds, peak, theta1, theta2, _ = streamed([path], 1, rounds=1)
+        seconds, peak, theta1, theta2, _ = streamed([path], 1)
     yield [duration(seconds), f"{peak / 1e6:.0f} MB", f"{max(abs(theta1), abs(theta2 - 1)):.0e}"]
 
 

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from analytic.files import FileSample, open_sample
 from analytic.files.cells import is_number
 from analytic.streams.samples import Resident, samples_of
@@ -14,6 +16,8 @@ def samples_from(
     data: Any, weights: Any, axis: int | None, progress: bool
 ) -> Iterator[Resident | Stream]:
     """As `samples_of`, and also for a path, a list of paths, or a column from `open_sample`."""
+    if isinstance(data, np.ndarray):  # A small fit is quick enough to notice the checks below.
+        return samples_of(data, weights, axis)
     paths = data if isinstance(data, list | tuple) and data else [data]
     from_files = all(map(_is_path, paths))
     if not (from_files or isinstance(data, FileSample | Stream)):

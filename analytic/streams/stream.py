@@ -62,7 +62,7 @@ class Stream(ABC):
             yield
             return
         with progress_bar(0, "rows read") as self._bar:
-            self._bar.unit_scale = True
+            self._bar.unit, self._bar.unit_scale = "", True
             try:
                 yield
             finally:
