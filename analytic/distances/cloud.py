@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -89,7 +89,7 @@ class Cloud:
 
     def normal_covariances(self, directions: Floats) -> Floats:
         """Cov(Q(U), Φ⁻¹(U)) for the quantile function Q along each direction."""
-        scores = self._normal_scores
+        scores = normal_scores(self.n)
 
         def covariances(batch: Floats) -> Floats:
             projected = self.project(batch)
@@ -97,11 +97,6 @@ class Cloud:
             return projected @ scores
 
         return in_batches(covariances, directions, self)
-
-    @cached_property
-    def _normal_scores(self) -> Floats:
-        """The integral of Φ⁻¹ over each value's levels."""
-        return resolve_family("identity", "normal").table.cell_means(self.n) / self.n
 
     def project(self, directions: Floats) -> Floats:
         """One row of n values for each row of `directions`."""
@@ -123,6 +118,12 @@ def settled(first: Floats, offsets: Offsets, n: int) -> tuple[Floats, float]:
 
 def glimpsed_rows(n: int, most: int) -> Indices:
     return np.sort(np.random.default_rng(0).choice(n, min(most, n), replace=False))
+
+
+@lru_cache(maxsize=2)
+def normal_scores(n: int) -> Floats:
+    """The integral of Φ⁻¹ over the levels of each of n sorted values."""
+    return resolve_family("identity", "normal").table.cell_means(n) / n
 
 
 def in_batches(work: Callable[[Floats], Floats], directions: Floats, cloud: Cloud) -> Floats:

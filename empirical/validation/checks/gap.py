@@ -13,6 +13,7 @@ from empirical.validation.references.contrast import (
     LOCATION,
     SCALE,
     SHAPE,
+    SLOPE,
     Reference,
 )
 from empirical.validation.samples import Samples
@@ -79,7 +80,9 @@ def name_causes(
     """
     fake, wanted = samples.fake, reference.rows
     parts = {"location": LOCATION, "scale": SCALE, "shape": SHAPE}
-    sizes = _beyond(reference.observed, _usual_limit(reference.sampling))[[*parts.values()]]
+    beyond = _beyond(reference.observed, _usual_limit(reference.sampling))
+    beyond[SCALE] = max(beyond[SCALE], beyond[SLOPE] * (beyond[SHAPE] < beyond[SLOPE]))
+    sizes = beyond[[*parts.values()]]
     blamed = (sizes >= min(tolerance, sizes.max() / 2)) & (gap.verdict == "fail")
     blamed[:2] |= displaced & (reference.observed[[LOCATION, SCALE]] > tolerance)
     shifts = fake.mean(axis=0) - wanted.mean(axis=0)
@@ -121,7 +124,7 @@ def _beyond(observed: Floats, noise: Floats) -> Floats:
 def _size(observed: Floats, noise: Floats, q: int) -> float:
     """Each of these is at most W_q, and separated modes or heavy tails disturb the later less."""
     sizes = _beyond(observed, noise)
-    moments = math.hypot(sizes[LOCATION], sizes[SCALE]) if q == 2 else sizes[LOCATION]
+    moments = math.hypot(sizes[LOCATION], max(sizes[SCALE], sizes[SLOPE]) * (q == 2))
     return float(max(sizes[DISTANCE], sizes[ABSOLUTE], moments))
 
 

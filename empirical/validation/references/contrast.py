@@ -1,4 +1,4 @@
-"""Five ways in which two samples differ along a direction, and what chance makes of each."""
+"""The ways in which two samples differ along a direction, and what chance makes of each."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from analytic.arrays import Floats
+from analytic.distances.cloud import normal_scores
 from analytic.distances.coupling import Pieces, weighted_sum
 from analytic.distances.directions import even_blocks
 
-# The last axis of a contrast. For q = 2, the squares of the last three add up to that of the first.
-DISTANCE, ABSOLUTE, LOCATION, SCALE, SHAPE = range(5)
+# The last axis of a contrast. The squares of LOCATION, SCALE and SHAPE add up to that of W2. SLOPE
+# is the spread against normal quantiles, which heavy tails disturb less than they do SCALE.
+DISTANCE, ABSOLUTE, LOCATION, SCALE, SLOPE, SHAPE = range(6)
 REPLICATES = 99
 
 
@@ -27,12 +29,14 @@ def contrast(x: Floats, y: Floats, pieces: Iterable[Pieces], q: int) -> Floats:
     (x_mean, x_spread), (y_mean, y_spread) = _moments(x), _moments(y)
     shift, stretch = np.abs(x_mean - y_mean), (x_spread - y_spread) ** 2
     shape = np.maximum(square - shift**2 - stretch, 0)
-    return np.stack([square if q == 2 else absolute, absolute, shift**q, stretch, shape], axis=-1)
+    slope = np.square(x @ normal_scores(x.shape[-1]) - y @ normal_scores(y.shape[-1]))
+    powers = square if q == 2 else absolute, absolute, shift**q, stretch, slope, shape
+    return np.stack(powers, axis=-1)
 
 
 def rooted(powers: Floats, q: int) -> Floats:
     """A mean of contrasts over directions, as distances."""
-    return powers ** (1 / np.array([q, 1, q, 2, 2]))
+    return powers ** (1 / np.array([q, 1, q, 2, 2, 2]))
 
 
 def even_directions(d: int, rng: np.random.Generator) -> Floats:
@@ -63,8 +67,8 @@ class Reference:
     description: str
     distance: float  # to the data
     floor: float
-    observed: Floats  # (5,): the generator against the reference
-    sampling: Floats  # (REPLICATES, 5): the same for a generator that is the reference
+    observed: Floats  # a contrast: the generator against the reference
+    sampling: Floats  # in each row, the same for a generator that is the reference
     # The same for a generator that is right for the law behind the data. It is slow to simulate.
     simulate: Callable[[], Floats]
     # The standard error of a mean, from sampling alone and with the data's own error.

@@ -5,10 +5,9 @@ import math
 import numpy as np
 
 from analytic.arrays import CHUNK, Floats, chunks, map_on_threads, one_blas_thread
-from analytic.distances.cloud import Cloud
+from analytic.distances.cloud import Cloud, normal_scores
 from analytic.distances.coupling import even_pieces
 from analytic.distances.sliced import sliced_wasserstein
-from analytic.laws.family import resolve_family
 from analytic.progress import progress_bar
 from analytic.sliced.fit import METHODS
 from analytic.sliced.frame import principal_frame
@@ -97,7 +96,7 @@ def against_linear(
     fits = compare_sliced(real, rank, rng=seed, progress=progress)
     best, axes, m = fits["exact"], _Axes(real, rank), len(fake)
     directions = even_directions(samples.d, rng)
-    cells = resolve_family("identity", "normal").table.cell_means(m)
+    cells = m * normal_scores(m)
 
     def versus(rows: Floats, loadings: Floats, offsets: Floats, theta: Floats) -> Floats:
         """The sample `rows @ loadings.T + offsets`, one column a direction, against ΘZ."""
