@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 
 
 def draw_band(axes: Axes, steps: Any, spread: dict[str, Any], **style: Any) -> None:
-    """The median over the seeds, inside their range."""
-    low, median, high = (np.array(spread[level], float) for level in ("min", "median", "max"))
-    (curve,) = axes.plot(steps, median, linewidth=1.2, **style)
-    axes.fill_between(steps, low, high, color=curve.get_color(), alpha=0.18, linewidth=0)
+    """The median over the seeds, inside their quartiles and, more faintly, their range."""
+    at = {level: np.array(values, float) for level, values in spread.items()}
+    (curve,) = axes.plot(steps, at["median"], linewidth=1.2, **style)
+    for low, high, alpha in ("min", "max", 0.1), ("lower_quartile", "upper_quartile", 0.25):
+        axes.fill_between(steps, at[low], at[high], color=curve.get_color(), alpha=alpha, lw=0)

@@ -6,10 +6,12 @@ from analytic.arrays import Numbers
 from empirical.experiments.claims import Claim, in_most_seeds, out_of
 from empirical.experiments.rows import Row, Setting, grouped, measured, spread, summary
 
-_STATEMENTS = {
-    "trapped": "Of {} modes, the f-GANs stay on the first, as Theorem 2 predicts",
-    "covers": "WGAN and the hybrid cover all {} modes",
-}
+# The prediction that a claim is about, the outcome that it counts, and its wording.
+_CLAIMS = [
+    ("trapped", "trapped", "Of {} modes, the f-GANs stay on the first, as Theorem 2 predicts"),
+    ("trapped", "one mode", "Of {} modes, the f-GANs end on just one, whichever it is"),
+    ("covers", "covers", "WGAN and the hybrid cover all {} modes"),
+]
 
 
 def title(setting: Setting) -> str:
@@ -17,16 +19,17 @@ def title(setting: Setting) -> str:
 
 
 def outcomes(setting: Setting, row: Row) -> dict[str, Numbers]:
-    """For each seed, whether it covers only the first mode, and whether it covers them all."""
+    """For each seed, whether it covers only the first mode, only one mode, and all of them."""
     covered = measured(row, "mass") >= setting["least_mass"]
-    return {"trapped": covered[:, 0] & ~covered[:, 1:].any(axis=1), "covers": covered.all(axis=1)}
+    single = covered.sum(axis=1) == 1
+    return {"trapped": single & covered[:, 0], "one mode": single, "covers": covered.all(axis=1)}
 
 
 def claims(setting: Setting, rows: list[Row]) -> list[Claim]:
     found = []
     for modes, group in grouped(grouped(rows, "variant")["main"], "modes").items():
-        for outcome, statement in _STATEMENTS.items():
-            predicted = [row for row in group if row["prediction"]["outcome"] == outcome]
+        for prediction, outcome, statement in _CLAIMS:
+            predicted = [row for row in group if row["prediction"]["outcome"] == prediction]
             successes = {row["loss"]: outcomes(setting, row)[outcome] for row in predicted}
             found.append(in_most_seeds(statement.format(modes), successes))
     return found
@@ -43,8 +46,7 @@ def _line(setting: Setting, row: Row) -> dict[str, str]:
     return {
         "modes, loss": f"{row['modes']}, {row['loss']}{control}",
         "Theorem 2": f"{theorem['separation']:.2f} < {theorem['spacing']:g}" if theorem else "-",
-        "trapped": out_of(counts["trapped"]),
-        "covers": out_of(counts["covers"]),
+        **{outcome: out_of(seeds) for outcome, seeds in counts.items()},
         "weakest": f"{weakest:.1%}",
         "stray": f"{summary(row, 'stray'):.0%}",
         "SW1": f"{summary(row, 'sliced_w1'):.3f}",

@@ -14,7 +14,7 @@ def report():
 
 
 def test_f_gans_are_trapped_and_the_others_escape(report):
-    assert [claim.holds for claim in report.claims] == [True, True]
+    assert [claim.holds for claim in report.claims] == [True] * 3
     for row in report.rows[:5]:
         second_mode = np.array(row["measurement"]["mass"])[:, 1]
         escapes = row["loss"] in ("WGAN", "hybrid")
@@ -47,7 +47,7 @@ def test_theorem_2_for_the_papers_five_modes(tmp_path):
     needed = [row["prediction"]["theorem2"]["separation"] for row in report.rows[:3]]
     assert needed == pytest.approx([0.6691988, 0.5975513, 0.7305514], rel=1e-6)
     assert [row["prediction"]["outcome"] for row in report.rows] == ["trapped"] * 3 + ["covers"] * 2
-    assert not report.claims[1].holds
+    assert not report.claims[2].holds
     assert "1 > 0.67" in report.plot(tmp_path / "figure.png").axes[0].get_title()
 
 
@@ -61,15 +61,15 @@ def test_the_masses_of_a_known_mixture():
 
 
 @pytest.mark.parametrize(
-    ("mass", "trapped", "covers"),
+    ("mass", "expected"),
     [
-        ([0.9, 0.01], True, False),
-        ([0.9, 0.02], False, True),
-        ([0.0, 0.9], False, False),
-        ([0.0, 0.0], False, False),
-        ([None, None], False, False),
+        ([0.9, 0.01], {"trapped", "one mode"}),
+        ([0.9, 0.02], {"covers"}),
+        ([0.0, 0.9], {"one mode"}),
+        ([0.0, 0.0], set()),
+        ([None, None], set()),
     ],
 )
-def test_outcomes(mass, trapped, covers):
+def test_outcomes(mass, expected):
     found = outcomes({"least_mass": 0.02}, {"measurement": {"mass": [mass]}})
-    assert (found["trapped"][0], found["covers"][0]) == (trapped, covers)
+    assert {outcome for outcome, (seen,) in found.items() if seen} == expected
