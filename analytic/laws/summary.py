@@ -76,7 +76,7 @@ def groups_needed(
     rise = np.maximum(_rises(law, levels).max(axis=0) / math.sqrt(law.variance), width / 2)
     # With k groups a zone hides about need³/k², and k in proportion to need makes the total least.
     need = np.cbrt(np.diff(levels) * rise * width / 4)
-    total = math.sqrt(1.7 * need.sum() ** 3 / tolerance) if tolerance else most
+    total = math.sqrt(1.7 * need.sum() ** 3 / tolerance)
     return min(max(total, _FEWEST_GROUPS), most) * need / (need.sum() or 1)
 
 

@@ -98,22 +98,27 @@ def binned_moments(outliner: Outliner, law: Table) -> Iterator[Moments]:
 
 
 def streamed_moments(outliner: Outliner, law: Table) -> Iterator[Moments]:
-    """Moments within TOLERANCE, and then the most accurate that a summary's size allows."""
-    if outliner.latest:
-        yield from _if_accurate(outliner.latest.summary, law)
-    outline, target = outliner.binned(law, allowance(law)) or outliner.by_pilot, allowance(law) / 2
+    """Moments within TOLERANCE, and then within a tenth of it, for a case that is still open."""
+    for share in 1, 0.1:
+        summary = _sharp_summary(outliner, law, share)
+        yield exact_moments(summary.atoms, law)._replace(error=summary.hidden_covariance(law))
+
+
+def _sharp_summary(outliner: Outliner, law: Table, share: float) -> Summary:
+    """It is within this share of TOLERANCE, or else as fine as memory allows."""
+    if outliner.latest and _error(summary := outliner.latest.summary, law, share) is not None:
+        return summary
+    tolerance = share * allowance(law)
+    outliner.latest = outliner.binned(law, tolerance) or outliner.by_pilot
     for _ in range(_MOST_REFINEMENTS):
-        outliner.latest = outline
-        for moments in _if_accurate(outline.summary, law):
-            yield moments
-            if not target:
-                return
-            target = 0
-        if (finer := outliner.sharpened(outliner.opened(outline), law, target)) is None:
+        if _error(summary := outliner.latest.summary, law, share) is not None:
+            return summary
+        del summary
+        finer = outliner.sharpened(outliner.opened(outliner.latest), law, tolerance / 2)
+        if finer is None:
             break
-        outline = finer
-    summary = outline.summary
-    yield exact_moments(summary.atoms, law)._replace(error=summary.hidden_covariance(law))
+        outliner.latest = finer
+    return outliner.latest.summary
 
 
 def law_moments(data: DataLaw, law: Table) -> Iterator[Moments]:
@@ -133,10 +138,16 @@ def allowance(law: Table) -> float:
 
 
 def _if_accurate(summary: Summary, law: Table) -> Iterator[Moments]:
+    if (error := _error(summary, law, 1)) is not None:
+        yield exact_moments(summary.atoms, law)._replace(error=error)
+
+
+def _error(summary: Summary, law: Table, share: float) -> float | None:
+    """The bound on the error of c+ and c−, if the summary is within this share of TOLERANCE."""
     # The hidden variance lowers the cost and the hidden covariance raises it, so they do not add.
     variance, error = summary.atoms.variance, summary.hidden_covariance(law)
-    if (
-        error <= allowance(law) * math.sqrt(variance * law.variance)
+    accurate = (
+        error <= share * allowance(law) * math.sqrt(variance * law.variance)
         and summary.hidden_variance() <= TOLERANCE * variance
-    ):
-        yield exact_moments(summary.atoms, law)._replace(error=error)
+    )
+    return error if accurate else None

@@ -25,7 +25,7 @@ class Outliner:
     def __init__(self, stream: Stream) -> None:
         self.stream = stream
         self.latest: Bins | Outline | None = None
-        self._bins: tuple[Table, Bins | None] | None = None
+        self._bins: tuple[tuple[Table, float], Bins | None] | None = None
 
     @cached_property
     def scale(self) -> Scale:
@@ -52,8 +52,8 @@ class Outliner:
 
     def binned(self, law: Table, tolerance: float) -> Bins | None:
         """The quickest summary, if the data suits it."""
-        if self._bins is None or (self._bins[1] and self._bins[0] is not law):
-            self._bins = law, bin_stream(self.stream, law, tolerance)
+        if self._bins is None or (self._bins[1] and self._bins[0] != (law, tolerance)):
+            self._bins = (law, tolerance), bin_stream(self.stream, law, tolerance)
         return self._bins[1]
 
     @cached_property
