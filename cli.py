@@ -3,18 +3,20 @@
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
 import analytic
 from analytic import mixtures
 from analytic.figures import check_plot_path
-from analytic.files import read_matrix, read_samples
+from analytic.files import open_samples, read_matrix
 from analytic.one_d.ranking import usable_families
 from analytic.one_d.survey import survey
+
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 _HELP = {"max_content_width": 100}
 _LAYOUT = ("na", "sheet", "delimiter", "decimal")
@@ -38,7 +40,7 @@ _columns_option = click.option(
 )
 
 
-def _file_options(command: Any) -> Any:
+def _file_options(command: Command) -> Command:
     """The options that settle how a file is laid out."""
     for option in reversed(
         [
@@ -97,7 +99,13 @@ def wgan() -> None:
 
 
 @wgan.command(context_settings=_HELP)
-@click.option("--data", metavar="FILE", help="A .npy, .npz, text, Parquet or xlsx file, or -.")
+@click.option(
+    "--data",
+    multiple=True,
+    metavar="FILE...",
+    help="A .npy, .npz, text, Parquet or xlsx file, or -. The rows of several are one sample.",
+)
+@click.argument("more_data", nargs=-1, metavar="")
 @click.option("--dist", metavar="LAW", help="Instead of data, a SciPy law such as 'gamma(2)'.")
 @click.option(
     "--h",
@@ -134,7 +142,8 @@ def wgan() -> None:
 @click.option("--save", metavar="FILE", help="Save the (best) fit as JSON.")
 @_json_option
 def solve1d(
-    data: str | None,
+    data: tuple[str, ...],
+    more_data: tuple[str, ...],
     dist: str | None,
     sign: str | None,
     plot: str | None,
@@ -144,7 +153,7 @@ def solve1d(
 ) -> None:
     """Find the generator theta1 + theta2*h(Z) nearest to the data in Wasserstein distance."""
     reading, every = _take(options, _READING), options["by_column"]
-    if (data is None) == (dist is None):
+    if bool(data) == (dist is not None) or (more_data and not data):
         raise click.UsageError("Give either --data or --dist.")
     if dist is not None and (every or any(reading.values())):
         raise click.UsageError("--dist reads no file; leave out the options that choose columns.")
@@ -155,7 +164,7 @@ def solve1d(
         usable_families(options["h"], options["latent"], options["q"])
         if plot:
             check_plot_path(plot)
-        sources: Any = [dist] if data is None else read_samples(data, every=every, **reading)
+        sources: Any = open_samples(data + more_data, every=every, **reading) if data else [dist]
         result = survey(sources, sign=_SIGNS.get(sign or ""), **options)
         if save:
             result.entries[0].fit.save(save)
@@ -403,3 +412,127 @@ def landscape(
         if plot:
             result.plot(plot)
     _print(result, as_json)
+
+
+def _numbers_option(name: str, each: Any, text: str) -> Callable[[Command], Command]:
+    """An option that takes numbers separated by commas."""
+
+    def split(context: click.Context, option: click.Parameter, value: str | None) -> Any:
+        return value and tuple(each.convert(part, option, context) for part in value.split(","))
+
+    return click.option(name, callback=split, metavar="N,N,...", help=text)
+
+
+@wgan.command(context_settings=_HELP)
+@click.option("--data", required=True, metavar="FILE", help="A table, an array of images, or -.")
+@click.option("--h", metavar="NAME|FORMULA", help=f"Train theta1 + theta2*h(Z): {_NAMES}.")
+@click.option(
+    "--objective",
+    default="wgan-gp",
+    metavar="NAME",
+    help="wgan-gp (the default), wgan-clip, f-gan, hybrid, sliced, direct, or a name for --f.",
+)
+@click.option("--seeds", type=click.IntRange(1), help="How many seeds to train together.")
+@click.option("--seed", type=click.IntRange(0), help="The first seed.")
+@click.option("--steps", type=int, help="Generator steps.")
+@click.option("--device", default="auto", help="auto, cpu, cuda or cuda:1.")
+@click.option("--checkpoint", metavar="FILE", help="Save to, and resume from, this .safetensors.")
+@click.option("--start", metavar="FILE", help="Continue this checkpoint's networks in a new phase.")
+@click.option("--keep-critic/--new-critic", default=True, help="What --start does with the critic.")
+@click.option("--plot", metavar="FILE", help="Draw the history to a .png, .pdf or .svg file.")
+@click.option("--penalty", metavar="FORM", help="wgan-gp: one-sided or two-sided.")
+@click.option("--penalty-weight", type=float, help="wgan-gp: the penalty's weight.")
+@click.option("--clip", type=float, help="wgan-clip: the bound on the critic's weights.")
+@click.option("--f", metavar="NAME|FORMULA", help="f-gan and hybrid: js, kl, ... or a formula.")
+@click.option("--loss", metavar="FORM", help="f-gan and hybrid: non-saturating or minimax.")
+@_numbers_option("--lipschitz", click.FLOAT, "hybrid: the scale, or its schedule.")
+@click.option("--q", type=click.Choice([1, 2]), help="sliced and direct: the order.")
+@click.option("--projections", type=int, help="sliced: directions in a step.")
+@click.option("--generator", metavar="KIND", help="mlp, linear, mixture or conv.")
+@click.option("--latent-dim", type=int, help="The length of the noise vector.")
+@_numbers_option("--widths", click.INT, "The generator's hidden layers.")
+@click.option("--centres", "--centers", "centres", type=int, help="A mixture's components.")
+@click.option("--sigma", type=float, help="Hold their standard deviation at this value.")
+@click.option("--critic", metavar="KIND", help="mlp or mixer.")
+@_numbers_option("--critic-widths", click.INT, "The critic's hidden layers.")
+@click.option("--units", default="auto", metavar="KIND", help="auto, shared, columns, range, none.")
+@click.option("--batch-size", type=int, help="Samples in a minibatch.")
+@click.option("--critic-steps", type=int, help="Critic steps for each generator step.")
+@click.option("--generator-rate", type=float, help="The generator's learning rate.")
+@click.option("--critic-rate", type=float, help="The critic's learning rate.")
+@_numbers_option("--betas", click.FLOAT, "AdamW's two betas.")
+@click.option("--weight-decay", type=float, help="AdamW's weight decay.")
+@click.option("--decay", type=float, help="The last share of the steps, where rates fall to 0.")
+@click.option("--record-every", type=int, help="Steps between entries of the history.")
+@_columns_option
+@_file_options
+@_json_option
+def train(
+    data: str, seed: int | None, seeds: int | None, plot: str | None, as_json: bool, **options: Any
+) -> None:
+    """Train a GAN for each seed. Defaults depend on the generator; --json shows those used."""
+    if seed is not None or seeds is not None:
+        options["seeds"] = range(seed or 0, (seed or 0) + (seeds or 1))
+    with _refusals():
+        if plot:
+            check_plot_path(plot)
+        matrix = read_matrix(data, **_take(options, ("columns", *_LAYOUT)))
+        try:
+            from empirical.training import is_main_process, train
+        except ModuleNotFoundError as error:
+            raise BadInput(str(error)) from None
+        runs = train(matrix.values.reshape(-1, *matrix.shape), **options)
+        if not is_main_process():
+            return
+        unsaved = ["no networks were saved; give --checkpoint"] * (not options["checkpoint"])
+        _print(runs, as_json, [*matrix.notes, *unsaved * (not runs[0].parameters)], heading=matrix)
+        if plot:
+            runs.plot(plot)
+    if all(run.diverged for run in runs):
+        raise SystemExit(1)
+
+
+_IMAGES = "an IDX or NumPy file, or a folder of images"
+
+
+@wgan.command(context_settings=_HELP)
+@click.argument("name", required=False)
+@click.option("--quick", is_flag=True, help="Run the small form, which takes seconds.")
+@click.option("--out", default=".", metavar="FOLDER", help="Where the JSON and the figure go.")
+@click.option("--seeds", type=int, metavar="N", help="How many seeds to train.")
+@click.option("--seed", "rng", default=0, help="Seeds the data, and is the first training seed.")
+@click.option("--steps", type=int, help="Generator steps; with two phases, those of the second.")
+@click.option("--device", default="auto", help="auto, cpu, cuda or cuda:1.")
+@click.option("--jobs", default=1, help="How many cases run at once, each in its own process.")
+@click.option("--checkpoints", metavar="FOLDER", help="Keep the networks here, and resume.")
+@click.option("--h", multiple=True, metavar="NAME|FORMULA", help="1d: an activation. Repeatable.")
+@click.option("--dimension", "dimensions", multiple=True, type=int, help="sliced: d. Repeatable.")
+@click.option("--rank", type=int, help="sliced: the generators' rank.")
+@click.option("--modes", type=click.Choice([5, 2]), help="gaussians: only this many modes.")
+@click.option("--controls/--no-controls", default=None, help="gaussians: run the controls too.")
+@click.option("--data", metavar="PATH", help=f"images: {_IMAGES}. By default Fashion-MNIST.")
+@click.option("--second", metavar="PATH", help="images: the second mode's own source.")
+@click.option("--construction", metavar="NAME", help="images: invert, grey or two-source.")
+@click.option("--network", metavar="NAME", help="images: mlp, or the paper's conv.")
+@click.option("--size", type=int, help="images: resize them to this side.")
+@click.option("--limit", type=int, help="images: the most to take from a source.")
+@click.option("--lipschitz", type=(float, float), metavar="L H", help="images: the two scales.")
+@click.option("--redraw", metavar="FILE", help="Instead of training, show and draw a saved report.")
+@_json_option
+def reproduce(name: str | None, redraw: str | None, as_json: bool, **options: Any) -> None:
+    """Train GANs and check them against theory. NAME is 1d, sliced, gaussians or images."""
+    from empirical import experiments
+
+    if (name is None) == (redraw is None):
+        raise click.UsageError("Give either a NAME (1d, sliced, gaussians, images) or --redraw.")
+    options = {key: value for key, value in options.items() if value != ()}
+    with _refusals():
+        if name is None:
+            report = experiments.redraw(str(redraw), options["out"])
+        else:
+            report = experiments.reproduce(name, **options)
+    # Under torchrun, only the process that wrote the files has any.
+    for file in report.files:
+        click.echo(f"Wrote {click.format_filename(file)}", err=True)
+    if report.files:
+        _print(report, as_json)

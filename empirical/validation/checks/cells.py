@@ -35,6 +35,10 @@ class Cells:
         distances, cells = _nearest(points, self.centres)
         return np.where(distances <= self.radii[cells], cells, -1)
 
+    def count(self, located: Indices) -> Indices:
+        """How many points lie outside all cells, and then in each."""
+        return np.bincount(located + 1, minlength=len(self.owners) + 1)
+
 
 def labelled_cells(
     points: Floats, labels: Indices, slack: float, rng: np.random.Generator

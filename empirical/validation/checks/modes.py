@@ -80,24 +80,21 @@ def _findings(
 ) -> ModeFindings:
     fake = samples.fake
     real_cells, fake_cells = cells.locate(held), cells.locate(fake)
-    in_real, in_fake = (
-        np.bincount(found + 1, minlength=len(cells.owners) + 1)
-        for found in (real_cells, fake_cells)
-    )
+    in_real, in_fake = cells.count(real_cells), cells.count(fake_cells)
     separate = not searched or count > 1
     modes = _modes(samples, cells, in_real, in_fake, names, count * separate, bool(causes))
     faults = [_described(modes, state) for state in ("missing", "underweight")]
     # In one lump of data, a wrong mean or spread is the better name for what is empty or outside.
     explained = not separate and bool(causes & {"location", "scale"})
     if searched and not any(faults) and not explained:
-        faults = [_holes(samples, cells, held, real_cells, in_real, in_fake, tolerance)]
+        faults = [_holes(samples, cells, held, real_cells, fake_cells, tolerance)]
     covered = f"all {len(modes)} are covered" if modes else "no separate modes, and no empty region"
     outside, usual = in_fake[0] / len(fake), in_real[0] / len(held)
     strays = outside - usual > tolerance / 4 and not explained
     strays &= too_few(in_real[0], len(held), in_fake[0], len(fake)) <= FALSE_ALARMS
     place = "between or outside the modes" if separate else "away from the data"
     checks = {
-        "modes": Check(not any(faults), "; ".join(filter(None, faults)) or covered),
+        "modes": Check(not any(faults), ". ".join(filter(None, faults)) or covered),
         "between": Check(
             not strays,
             f"{outside:.1%} of the samples lie {place}, against {usual:.1%} of real ones",
@@ -139,11 +136,11 @@ def _modes(
 
 def _described(modes: list[Mode], state: str) -> str:
     found = [mode for mode in modes if mode.state == state]
-    listed = ", ".join(
+    listed = "; ".join(
         f"mode {mode.name} has {mode.generated_share:.1%} instead of {mode.real_share:.1%}"
         for mode in found[:3]
     )
-    verb, more = "is" if len(found) == 1 else "are", ", and more" * (len(found) > 3)
+    verb, more = "is" if len(found) == 1 else "are", "; and more" * (len(found) > 3)
     return f"{len(found)} of {len(modes)} modes {verb} {state}: {listed}{more}" * bool(found)
 
 
@@ -152,21 +149,23 @@ def _holes(
     cells: Cells,
     held: Floats,
     held_cells: Indices,
-    in_real: Indices,
-    in_fake: Indices,
+    fake_cells: Indices,
     tolerance: float,
 ) -> str:
     """Modes that overlap are found as one. A missing one still leaves cells empty."""
-    real, fake, n, m = in_real[1:], in_fake[1:], len(held), len(samples.fake)
+    real, fake = (cells.count(found)[1:] for found in (held_cells, fake_cells))
+    n, m, owners = len(held), len(samples.fake), np.r_[cells.owners, -2]
     empty = (fake * n < MISSING * real * m) & (
         too_few(fake, m, real, n) <= FALSE_ALARMS / len(real)
     )
     for cell in np.flatnonzero(empty):
-        # At an edge of the data, a shift or stretch within the tolerance empties a cell too.
-        spread = samples.fake.std(axis=0) / np.maximum(held.std(axis=0), 1e-12)
-        moved = samples.fake.mean(axis=0) + spread * held[held_cells == cell][:100]
-        distances, _ = nearest_neighbours(moved, samples.fake)
-        empty[cell] = np.median(distances) > tolerance / 2 * samples.d**0.5
+        # A mode that is only shifted or too narrow has empty cells too, at its fringe.
+        x = held[owners[held_cells] == owners[cell]]
+        y = samples.fake[owners[fake_cells] == owners[cell]]
+        y = y if len(y) else samples.fake
+        spread = y.std(axis=0) / np.maximum(x.std(axis=0), 1e-12)
+        moved = y.mean(axis=0) + spread * (held[held_cells == cell][:100] - x.mean(axis=0))
+        empty[cell] = np.median(nearest_neighbours(moved, y)[0]) > tolerance / 2 * samples.d**0.5
     if not empty.any():
         return ""
     centre = samples.restored(cells.centres[np.argmax(real * empty)])
@@ -177,8 +176,8 @@ def _holes(
 
 
 def _place(point: Floats, samples: Samples) -> str:
-    """To a hundredth of a standard deviation or so, whatever the offset."""
-    digits = 2 - np.floor(np.log10(samples.scales[:3])).astype(int)
+    """To a tenth of a standard deviation or better, whatever the offset."""
+    digits = 1 - np.floor(np.log10(samples.scales[:3])).astype(int)
     shown = [
         f"{round(x, k) + 0.0:.12g}" for x, k in zip(point.tolist(), digits.tolist(), strict=False)
     ]

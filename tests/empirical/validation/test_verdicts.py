@@ -395,3 +395,8 @@ def test_displaced_modes_are_not_called_missing(rng, cause, change):
 def test_images_in_two_layouts_are_refused(rng):
     with pytest.raises(ValueError, match=r"\(4, 4, 3\) and \(3, 4, 4\)"):
         validate(rng.random((9, 4, 4, 3)), rng.random((9, 3, 4, 4)))
+
+
+def test_modes_that_are_too_narrow_are_not_missing(rng):
+    fake, real = (sample_mixture(cross(), sigma, 10_000, rng) for sigma in (0.01, 0.05))
+    assert validate(fake, real).checks["modes"].passed
