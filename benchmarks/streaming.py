@@ -68,7 +68,9 @@ def compared(paths: list[Path], data: Any, weights: Any = None) -> list[str]:
     (reading,) = race(partial(read_and_sum, paths), rounds=3)
     cells, spread = [duration(reading)], data.std(dtype=np.float64)
     for q in 2, 1:
-        seconds, peak, *found = streamed(paths, q, "" if weights is None else "w", rounds=2 * q - 1)
+        seconds, peak, *found = streamed(
+            paths, q, "" if weights is None else "w", rounds=5 if q == 2 else 1
+        )
         time = duration(seconds) + f", {ratio(seconds / reading)}" * (q == 2)
         cells += [time, f"{peak / 1e6:.0f} MB"]
     fit = solve1d(data, "softplus", 1, weights=weights)
