@@ -23,7 +23,10 @@ def load_model(path: str | PathLike[str], seed: int | None = None) -> Any:
             f"{name} is not an intact torch.export file or checkpoint. {HOW_TO_EXPORT}"
         )
     if not find_spec("torch"):
-        raise ValueError(f'{name} is a model, which needs PyTorch: pip install "wgan-theory[gan]"')
+        raise ValueError(
+            f"{name} is a model, which needs PyTorch: in a clone of wgan-theory, run "
+            "pip install '.[gan]'"
+        )
     if kind == "checkpoint":
         return load_run(path, seed).generator
     if seed is not None:

@@ -6,7 +6,7 @@ try:
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         f"training needs {error.name}, which comes with the gan extra: "
-        "pip install 'wgan-theory[gan]'",
+        "in a clone of wgan-theory, run pip install '.[gan]'",
         name=error.name,
     ) from None
 

@@ -75,4 +75,4 @@ def test_train_names_the_missing_extra(sample, monkeypatch):
     monkeypatch.delitem(sys.modules, "empirical.training", raising=False)
     result = train("--data data.csv")
     assert result.exit_code == 2
-    assert "wgan-theory[gan]" in result.stderr
+    assert ".[gan]" in result.stderr

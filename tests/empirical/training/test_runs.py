@@ -225,4 +225,4 @@ def test_bad_input_is_refused_with_its_remedy(options, message, train, two_modes
 def test_without_pytorch_the_error_names_the_extra():
     code = "import sys; sys.modules['torch'] = None; import empirical; empirical.train"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert "pip install 'wgan-theory[gan]'" in result.stderr.splitlines()[-1]
+    assert "pip install '.[gan]'" in result.stderr.splitlines()[-1]

@@ -400,3 +400,8 @@ def test_images_in_two_layouts_are_refused(rng):
 def test_modes_that_are_too_narrow_are_not_missing(rng):
     fake, real = (sample_mixture(cross(), sigma, 10_000, rng) for sigma in (0.01, 0.05))
     assert validate(fake, real).checks["modes"].passed
+
+
+def test_a_copy_under_noise_half_as_wide_as_its_modes_fails(rng):
+    for real in sample_mixture(GRID, 0.05, 3000, rng), balanced(GRID, rng):
+        assert validate(real + rng.normal(0, 0.028, real.shape), real).causes == ["copies"]
