@@ -53,7 +53,7 @@ class Request:
 
 
 def paper_optimiser(haste: int) -> dict[str, Any]:
-    """AdamW as in appendix B.1 of Li, Zhang and Farnia, with both rates multiplied by `haste`."""
+    """The AdamW of Li, Zhang and Farnia, with its rates times `haste`. They give no batch size."""
     rates = {"generator_rate": haste / 10_000, "critic_rate": haste * 4 / 10_000}
     return {**rates, "betas": (0.5, 0.999), "weight_decay": 1e-4, "decay": 0, "batch_size": 64}
 

@@ -18,6 +18,8 @@ from empirical.neighbours import density_coverage
 from empirical.training import Run, Runs
 
 _TRACKED, _RECORDS = 250, 20
+# These runs are at most a tenth as long as the paper's, so their rates are higher.
+_HASTE = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,15 +44,13 @@ def run_arm(trial: Trial, loss: str, options: dict[str, Any], later: dict[str, A
         return run.sample(count, request.rng(2)).clip(-1, 1)
 
     def phase(number: int, data: Numbers, steps: int, **more: Any) -> Runs:
-        # These runs are about a tenth as long as the paper's, or a hundredth in the quick form.
-        haste = 10 if request.quick else 5
         return request.train(
             f"images {loss} {number}",
             data,
             steps=steps,
             record_every=max(setting["second_steps"] // _RECORDS, 1),
             callback=lambda run: {"ratio": mode_ratio(classifier, sample(run, _TRACKED))},
-            **paper_optimiser(haste) | {"critic_steps": 1} | options | more,
+            **paper_optimiser(_HASTE) | {"critic_steps": 1} | options | more,
         )
 
     fresh = {"seeds": trial.seeds, "units": "none", **trial.networks}

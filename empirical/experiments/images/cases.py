@@ -50,7 +50,7 @@ def design(
             f"they are {size} and {limit:,}, so lower one"
         )
     scales = None if lipschitz is None else _scales(lipschitz)
-    seeds, steps = request.seeds_or(usual.seeds, 2), request.steps_or(usual.steps, 400)
+    seeds, steps = request.seeds_or(usual.seeds, 2), request.steps_or(usual.steps, 800)
 
     sources = [fashion_mnist() if data is None else data, *([] if second is None else [second])]
     images, *others = (

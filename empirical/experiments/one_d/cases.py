@@ -47,11 +47,9 @@ def design(request: Request, h: Any = None) -> Design:
 def _case(
     request: Request, seeds: tuple[int, ...], objective: str, law: str, data: Floats, h: str
 ) -> Row:
-    # The full form leaves the number of steps, like every other setting, to the trainer.
-    steps = request.steps or (400 if request.quick else None)
     tag = h if h in ACTIVATIONS else sha256(h.encode()).hexdigest()[:8]
     label = f"1d {objective} {law} {tag}"
-    runs = request.train(label, data, objective=objective, h=h, seeds=seeds, steps=steps)
+    runs = request.train(label, data, objective=objective, h=h, seeds=seeds, steps=request.steps)
 
     deviation, q = float(data.std()), _ORDERS[objective]
     best = solve1d(data, h, q)

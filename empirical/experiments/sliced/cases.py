@@ -33,7 +33,7 @@ def design(request: Request, dimensions: Any = None, rank: int | None = None) ->
         "rank": rank,
         "samples": 20_000,
         "directions": 512 if request.quick else 2048,
-        "steps": request.steps_or(2000, 600),
+        "steps": request.steps_or(4000, 600),
     }
     cases = [partial(_case, request, seeds, setting, kind, d) for kind in _SPECTRA for d in sizes]
     return Design(seeds, setting, [*cases])
