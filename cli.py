@@ -40,7 +40,20 @@ _columns_option = click.option(
 )
 
 
-def _file_options(command: Command) -> Command:
+def _file_option(*names: str, text: str, required: bool = False) -> Callable[[Command], Command]:
+    """An option for one input file. Given twice, click would silently drop the first."""
+
+    def only(context: click.Context, option: click.Parameter, paths: tuple[str, ...]) -> Any:
+        if len(paths) > 1:
+            raise click.BadParameter("this command reads one file here; join the files first")
+        return paths[0] if paths else None
+
+    return click.option(
+        *names, multiple=True, callback=only, required=required, metavar="FILE", help=text
+    )
+
+
+def _layout_options(command: Command) -> Command:
     """The options that settle how a file is laid out."""
     for option in reversed(
         [
@@ -127,7 +140,7 @@ def wgan() -> None:
 @click.option("--all-columns", "by_column", is_flag=True, help="Fit every column of numbers.")
 @click.option("--weights", metavar="NAME", help="A column of weights.")
 @click.option("--counts", is_flag=True, help="The weights are numbers of observations.")
-@_file_options
+@_layout_options
 @click.option(
     "--confidence",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
@@ -196,11 +209,11 @@ def derive(
 
 
 @wgan.command(context_settings=_HELP)
-@click.option("--data", required=True, metavar="FILE", help="One sample in each row.")
+@_file_option("--data", required=True, text="One sample in each row.")
 @click.option("--rank", required=True, type=click.IntRange(1), help="The dimension of Z.")
 @_columns_option
 @_standardise_option
-@_file_options
+@_layout_options
 @click.option(
     "--directions", "n_projections", type=click.IntRange(2), help="How many to measure on."
 )
@@ -231,14 +244,13 @@ def sliced(data: str, plot: str | None, save: str | None, as_json: bool, **optio
 
 
 @wgan.command(context_settings=_HELP)
-@click.option(
+@_file_option(
     "--generated",
     "--model",
     required=True,
-    metavar="FILE",
-    help="Samples, a torch.export file, a checkpoint of wgan train, or a saved fit.",
+    text="Samples, a torch.export file, a checkpoint of wgan train, or a saved fit.",
 )
-@click.option("--data", metavar="FILE", help="The real samples, one in each row.")
+@_file_option("--data", text="The real samples, one in each row.")
 @click.option("--problem", metavar="NAME", help="Instead of data, a problem of wgan problem.")
 @click.option("--h", metavar="NAME|FORMULA", help="The family is theta1 + theta2*h(Z), in 1-D.")
 @click.option("--rank", type=click.IntRange(1), help="The family is linear, of this rank.")
@@ -260,7 +272,7 @@ def sliced(data: str, plot: str | None, save: str | None, as_json: bool, **optio
     help="The generated file's columns, where they do not match the data's.",
 )
 @_standardise_option
-@_file_options
+@_layout_options
 @click.option("--scores/--no-scores", default=True, help="Add density, coverage and a baseline.")
 @_seed_option
 @click.option("--html", metavar="FILE", help="Write the report as one page, with plots.")
@@ -424,7 +436,7 @@ def _numbers_option(name: str, each: Any, text: str) -> Callable[[Command], Comm
 
 
 @wgan.command(context_settings=_HELP)
-@click.option("--data", required=True, metavar="FILE", help="A table, an array of images, or -.")
+@_file_option("--data", required=True, text="A table, an array of images, or -.")
 @click.option("--h", metavar="NAME|FORMULA", help=f"Train theta1 + theta2*h(Z): {_NAMES}.")
 @click.option(
     "--objective",
@@ -465,7 +477,7 @@ def _numbers_option(name: str, each: Any, text: str) -> Callable[[Command], Comm
 @click.option("--decay", type=float, help="The last share of the steps, where rates fall to 0.")
 @click.option("--record-every", type=int, help="Steps between entries of the history.")
 @_columns_option
-@_file_options
+@_layout_options
 @_json_option
 def train(
     data: str, seed: int | None, seeds: int | None, plot: str | None, as_json: bool, **options: Any
@@ -510,7 +522,7 @@ _IMAGES = "an IDX or NumPy file, or a folder of images"
 @click.option("--rank", type=int, help="sliced: the generators' rank.")
 @click.option("--modes", type=click.Choice([5, 2]), help="gaussians: only this many modes.")
 @click.option("--controls/--no-controls", default=None, help="gaussians: run the controls too.")
-@click.option("--data", metavar="PATH", help=f"images: {_IMAGES}. By default Fashion-MNIST.")
+@_file_option("--data", text=f"images: {_IMAGES}. By default Fashion-MNIST.")
 @click.option("--second", metavar="PATH", help="images: the second mode's own source.")
 @click.option("--construction", metavar="NAME", help="images: invert, grey or two-source.")
 @click.option("--network", metavar="NAME", help="images: mlp, or the paper's conv.")

@@ -42,7 +42,9 @@ def test_imports_go_one_way(layer):
     assert not wrong
 
 
-@pytest.mark.parametrize("package", ["analytic", "analytic.mixtures", "analytic.files", "empirical"])
+@pytest.mark.parametrize(
+    "package", ["analytic", "analytic.mixtures", "analytic.files", "empirical"]
+)
 def test_every_public_name_exists_and_is_in_the_reference(package):
     if package == "empirical":
         pytest.importorskip("torch")

@@ -91,7 +91,10 @@ def _choose(
 ) -> tuple[list[int], int | None, list[str]]:
     """Later files give the columns that the first one did, in whatever order they have them."""
     names = [shard.sample.column or "1" for shard in first or []]
-    if options.columns or not any(table.names) or all(map(str.isdecimal, names)):
+    by_name = any(table.names)
+    if first and by_name and not (first[0].sample.weights_column or "1").isdecimal():
+        weights = first[0].sample.weights_column
+    if not by_name or all(map(str.isdecimal, names)):
         positions, weighting, notes = choose_columns(table, weights, options, every)
         if first and len(positions) != len(first):
             raise ValueError(

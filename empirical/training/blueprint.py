@@ -113,4 +113,7 @@ def _own_copy(source: nn.Module | Callable[[], nn.Module], role: str) -> nn.Modu
         raise TypeError(f"{wanted}; this gave {type(net).__name__}")
     if not any(parameter.requires_grad for parameter in net.parameters()):
         raise ValueError(f"your {role} has no parameters to train")
-    return copy.deepcopy(net).to("cpu", torch.float32).train()
+    # The older spectral and weight norms keep a computed weight, which cannot be copied as it is.
+    computed = (value for part in net.modules() for value in vars(part).values())
+    detached = {id(x): x.detach().clone() for x in computed if isinstance(x, torch.Tensor)}
+    return copy.deepcopy(net, detached).to("cpu", torch.float32).train()

@@ -17,7 +17,8 @@ Options = dict[str, Any]
 def resolve(options: Options, shape: tuple[int, ...], earlier: Settings | None) -> Settings:
     """The settings for samples of this shape. A later phase keeps the `earlier` networks."""
     for name in options.keys() - OPTIONS:
-        raise TypeError(f"train has no option {name!r}.{suggestion(name, OPTIONS)}")
+        hint = " Pass seeds=[0]." if name in ("rng", "seed") else suggestion(name, OPTIONS)
+        raise TypeError(f"train has no option {name!r}.{hint}")
     if isinstance(f := options["objective"], str) and f in DIVERGENCES:
         if options.get("f") not in (None, f):
             raise ValueError(f"objective={f!r} and f={options['f']!r} disagree; give one of them")

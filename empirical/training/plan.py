@@ -16,7 +16,7 @@ from empirical.training.networks.parametric import Activation, normal_grid
 from empirical.training.runs import Run
 from empirical.training.settings import MODULE, checked_seeds
 from empirical.training.supplied import checked_supplied
-from empirical.training.units import checked_data, choose_units
+from empirical.training.units import checked_data, choose_units, tamed
 
 _ROLES = ("generator", "critic")
 
@@ -67,7 +67,7 @@ def make_plan(
     seeds = checked_seeds((starts or (0,)) if seeds is None else seeds)
     if not starts:
         settings, carried = resolve(plain, shape, None), list[str]()
-        chosen = choose_units(units, matrix, shape, settings.generator)
+        chosen = choose_units(units, tamed(matrix, settings), shape, settings.generator)
         blueprint = Blueprint(settings, shape, chosen, 1, supplied)
     else:
         earlier = next(iter(starts.values())).blueprint
@@ -91,7 +91,8 @@ def make_plan(
         resolve_family(supplied.get("h", settings.h), "normal").require_moment(settings.q)
     check_size(blueprint, len(seeds))
     check_modules(blueprint, seeds[0])
-    return Plan(blueprint.units.working(matrix), blueprint, seeds, starts, tuple(carried))
+    working = blueprint.units.working(tamed(matrix, settings))
+    return Plan(working, blueprint, seeds, starts, tuple(carried))
 
 
 def _starts(start: Any, options: dict[str, Any]) -> dict[int, Run]:

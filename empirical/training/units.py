@@ -10,11 +10,13 @@ from torch import Tensor
 
 from analytic.arrays import Floats, Numbers, chunks
 from analytic.inputs import real_array, require_finite
-from empirical.training.settings import MODULE, PARAMETRIC, one_of
+from empirical.training.settings import MODULE, PARAMETRIC, Settings, one_of
 
 KINDS = ("auto", "shared", "columns", "range", "none")
 # A table this narrow, whose spreads differ this much, is taken to mix units. Pixels do not.
 _TABLE_COLUMNS, _MIXED_SPREADS = 50, 5.0
+# A value is wild beyond this many widths of the middle 90%. More than this share may be a mode.
+_WILD, _RARE = 20, 0.005
 _CHUNK_VALUES = 2**20
 
 
@@ -63,6 +65,25 @@ def checked_data(data: Any, name: str) -> tuple[Numbers, tuple[int, ...]]:
     matrix = array.reshape(len(array), -1)
     require_finite(matrix, name)
     return matrix, array.shape[1:]
+
+
+def tamed(matrix: Numbers, settings: Settings) -> Numbers:
+    """The data with wild outliers drawn in. One would flatten the bulk and swamp the critic.
+
+    A W1 optimum depends only on which side of the generator such a point lies. A W2 optimum
+    depends on how far, and a flexible generator may have to learn a far mode, so those stay.
+    """
+    if settings.q == 2 or matrix.shape[1] > _TABLE_COLUMNS:
+        return matrix
+    glimpse = matrix[:: len(matrix) // 20_000 + 1].astype(np.float64)
+    low, high = np.quantile(glimpse, [0.05, 0.95], axis=0)
+    reach = np.where(low < high, _WILD * (high - low), np.inf)
+    low, high = low - reach, high + reach
+    wild = sum(
+        ((matrix[part] < low) | (matrix[part] > high)).any(axis=1).sum() for part in _parts(matrix)
+    )
+    is_mode = not settings.h and wild > _RARE * len(matrix)
+    return matrix if is_mode or not wild else matrix.clip(low, high)
 
 
 def choose_units(choice: Any, matrix: Numbers, shape: tuple[int, ...], generator: str) -> Units:

@@ -76,6 +76,11 @@ def validate_files(
     elif (generator := _saved_fit(generated)) is None:
         fake = read_matrix(generated, columns=generated_columns, keep_invalid=True, **layout)
         notes += fake.notes
+        if (fake.values != fake.values).all(axis=1).any():
+            notes.append(
+                "generated rows with only empty or missing cells count as NaN, since pandas writes "
+                "NaN so; delete any that are just spacers"
+            )
         if real:
             matched(_laid_out(fake), _laid_out(real))
         chosen = bool(generated_columns)

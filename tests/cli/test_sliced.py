@@ -44,6 +44,7 @@ def test_chosen_columns_as_json(command, table):
     [
         ("--rank 4", "from 1 to the data's 3 dimensions"),
         ("--rank 0", "--rank"),
+        ("--rank 1 --data table.csv", "reads one file"),
         ("--rank 1 --save table.csv", "not a saved linear generator"),
         ("--rank 1 --plot table.csv", "end the name in"),
         ("--rank 1 --column z", "no column 'z'"),

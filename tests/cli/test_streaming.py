@@ -1,6 +1,7 @@
 """For tests/cli/test_solve1d.py, or a file beside it."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -43,3 +44,10 @@ def test_several_files_are_streamed_as_one_sample(shards, between, q):
 def test_a_file_needs_the_data_option(line):
     result = run(line)
     assert (result.exit_code, "either --data or --dist" in result.stderr) == (2, True)
+
+
+def test_a_column_chosen_by_number_is_followed_by_name(command):
+    Path("a.csv").write_text("loss,w,z\n1,1,70\n2,1,80\n")
+    Path("b.csv").write_text("z,loss,w\n90,3,2\n60,4,4\n")
+    fit = json.loads(command("solve1d --data a.csv b.csv --column 1 --weights 2 --json").stdout)
+    assert fit["theta1"] == pytest.approx(25 / 8)

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 pytest.importorskip("torch")
+from empirical import reproduce
 from empirical.training import load_runs
 
 SCRIPT = """
@@ -29,7 +30,27 @@ if is_main_process():
 """
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="the loopback interface is named as on Linux")
+pytestmark = pytest.mark.skipif(
+    sys.platform != "linux", reason="the loopback interface is named as on Linux"
+)
+
+
+def torchrun(folder, *command):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    launch = ["--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port}"]
+    result = subprocess.run(
+        [sys.executable, "-m", "torch.distributed.run", *launch, *command],
+        cwd=folder,
+        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo", "PYTHONPATH": os.getcwd()},
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert result.returncode == 0, result.stderr
+    return result
+
+
 def test_two_processes_share_the_seeds_and_gather_one_report(train, skewed, tmp_path, same):
     def interrupt(run):
         if run.step == 20:
@@ -41,18 +62,7 @@ def test_two_processes_share_the_seeds_and_gather_one_report(train, skewed, tmp_
         train(skewed, checkpoint=path, save_every=0, callback=interrupt, **options)
     np.save(tmp_path / "data.npy", skewed)
     (tmp_path / "script.py").write_text(SCRIPT)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    launch = ["--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port}"]
-    result = subprocess.run(
-        [sys.executable, "-m", "torch.distributed.run", *launch, "script.py"],
-        cwd=tmp_path,
-        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo", "PYTHONPATH": os.getcwd()},
-        capture_output=True,
-        text=True,
-        timeout=300,
-    )
-    assert result.returncode == 0, result.stderr
+    result = torchrun(tmp_path, "script.py")
 
     expected = train(skewed, **options)
     assert result.stdout.count("objective") == 1
@@ -66,3 +76,16 @@ def test_two_processes_share_the_seeds_and_gather_one_report(train, skewed, tmp_
     assert [run["history"]["only 1"][0] for run in second["runs"]] == [None, None, 1]
     later = train(-skewed, start=expected, steps=30)
     assert [run["theta2"] for run in second["runs"]] == [run.theta2 for run in later]
+
+
+def test_a_cross_check_over_two_processes_writes_one_report(tmp_path):
+    command = "from cli import wgan\nwgan('reproduce sliced --quick --steps 40 --json'.split())"
+    (tmp_path / "script.py").write_text(command)
+    report = json.loads(torchrun(tmp_path, "script.py").stdout)
+    assert len([*tmp_path.glob("reproduce-*")]) == 2
+    alone = reproduce("sliced", quick=True, steps=40, progress=False).to_dict()
+    assert report["seeds"] == [0, 1]
+    for row, expected in zip(report["rows"], alone["rows"], strict=True):
+        assert row["measurement"]["distance"] == pytest.approx(
+            expected["measurement"]["distance"], rel=1e-3
+        )
