@@ -5,13 +5,8 @@ import pytest
 
 
 @pytest.fixture(scope="session", autouse=True)
-def one_thread():
-    """These networks are so small that more threads only wait for each other."""
-    torch = pytest.importorskip("torch")
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    yield
-    torch.set_num_threads(before)
+def needs_torch():
+    pytest.importorskip("torch")
 
 
 @pytest.fixture(scope="session")

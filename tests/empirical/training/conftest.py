@@ -3,12 +3,8 @@ import pytest
 
 
 @pytest.fixture(autouse=True)
-def one_thread():
-    torch = pytest.importorskip("torch")
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    yield
-    torch.set_num_threads(before)
+def needs_torch():
+    pytest.importorskip("torch")
 
 
 @pytest.fixture
