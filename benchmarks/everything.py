@@ -26,9 +26,9 @@ def resident_megabytes(field: str) -> float:
 
 
 def best_time(work: Callable[[], object]) -> float:
-    """The best of up to 200 calls, as many as start within a second."""
+    """The best of up to 200 calls, as many as start within a second, and two if they are short."""
     times: list[float] = []
-    while sum(times) < 1 and len(times) < 200:
+    while (sum(times) < 1 and len(times) < 200) or (len(times) < 2 and sum(times) < 10):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
@@ -46,7 +46,8 @@ def function_row(index: int) -> list[str]:
         for size in job.small, job.large:
             arguments = job.arguments(size, np.random.default_rng(size))
             if size == job.small:
-                job.ours(*arguments)  # Imports and tables are paid for once.
+                for work in filter(None, [job.ours, job.peer]):
+                    work(*arguments)  # Imports and tables are paid for once.
             Path("/proc/self/clear_refs").write_text("5")
             before = resident_megabytes("VmRSS")
             ours = best_time(lambda: job.ours(*arguments))  # noqa: B023

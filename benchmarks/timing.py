@@ -26,7 +26,7 @@ def duration(seconds: float) -> str:
 
 
 def ratio(value: float) -> str:
-    return f"{value:.0f}x" if value >= 20 else f"{value:.1f}x"
+    return f"{value:.0f}x" if value >= 20 else f"{value:.1f}x" if value >= 0.95 else f"{value:.2f}x"
 
 
 def span(values: Iterable[float], form: Callable[[float], str] = ratio) -> str:

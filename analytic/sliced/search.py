@@ -12,6 +12,7 @@ from analytic.sliced.gaussian import FINE, QUICK, GaussianPart, RootRule
 from analytic.sliced.slices import Slices
 
 _MOST_STEPS = 400
+_SCOUTING_DIRECTIONS = 2048
 
 
 class Descent(NamedTuple):
@@ -90,7 +91,7 @@ def best_generator(
         theta, least, shortfall = cost.descend(theta, tolerance)
         if shortfall <= tolerance * max(least, 1e-6) or 2 * len(slices.groups) > most:
             break
-    for other in _other_starts(frame, first, rng):
+    for other in _rivals(frame, theta, slices, tolerance, rng):
         if (end := cost.descend(other, tolerance)).cost < least:
             theta, least = end.theta, end.cost
     if shortfall > (cost(first)[0] - least) / 8:
@@ -103,12 +104,20 @@ def best_generator(
     return rescaled(best, frame, slices)
 
 
-def _other_starts(frame: Frame, first: Floats, rng: np.random.Generator) -> Iterator[Floats]:
-    """Below full rank the cost can have several minima. They differ most at low ranks."""
-    span, rank = first.shape
-    for _ in range(min(4, 16 // rank, 2**14 // first.size) if rank < span else 0):
-        other = rng.standard_normal(first.shape) * np.sqrt(frame.variances[:span, None])
-        yield other * (np.linalg.norm(first) / np.linalg.norm(other))
+def _rivals(
+    frame: Frame, theta: Floats, slices: Slices, tolerance: float, rng: np.random.Generator
+) -> Iterator[Floats]:
+    """Below full rank there can be other minima, most of all at low ranks. These look better."""
+    span, rank = theta.shape
+    tries = min(4, 16 // rank, 2**14 // theta.size) if rank < span else 0
+    cost = Cost(frame, Slices._make(each[:_SCOUTING_DIRECTIONS] for each in slices))
+    least = cost.descend(theta, tolerance).cost if tries else 0
+    for _ in range(tries):
+        start = rng.standard_normal(theta.shape) * np.sqrt(frame.variances[:span, None])
+        end = cost.descend(start * (np.linalg.norm(theta) / np.linalg.norm(start)), tolerance)
+        if end.cost < least * (1 - tolerance / 4):
+            least = end.cost
+            yield end.theta
 
 
 def rescaled(theta: Floats, frame: Frame, slices: Slices) -> Floats:
