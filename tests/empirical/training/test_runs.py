@@ -33,7 +33,6 @@ def noisy_generator():
         {"h": "identity", "objective": "hybrid"},
         {"generator": noisy_generator, "latent_dim": 3},
     ],
-    ids=str,
 )
 def test_a_seed_does_not_depend_on_its_company(options, train, two_modes, same):
     data = two_modes[:, 0] if "h" in options else two_modes
