@@ -3,8 +3,8 @@ import pytest
 
 
 @pytest.fixture(autouse=True)
-def needs_torch():
-    pytest.importorskip("torch")
+def seeded_torch():
+    pytest.importorskip("torch").manual_seed(0)
 
 
 @pytest.fixture

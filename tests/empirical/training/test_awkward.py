@@ -20,6 +20,12 @@ def test_modules_with_the_older_norm_hooks_train(train, rng):
     critic = nn.Sequential(nn.utils.spectral_norm(nn.Linear(2, 4)), nn.ReLU(), nn.Linear(4, 1))
     critic(torch.ones(3, 2))
     generator = nn.utils.weight_norm(nn.Linear(2, 2))
-    options = {"objective": "js", "latent_dim": 2, "steps": 200, "generator_rate": 0.02}
-    (run,) = train(rng.normal(2, 1, (500, 2)), generator=generator, critic=critic, **options)
-    assert run.distance < run.history["distance"][0] / 2
+    data, options = rng.normal(2, 1, (500, 2)), {"generator": generator, "latent_dim": 2}
+    (run,) = train(data, objective="sliced", steps=300, generator_rate=0.03, **options)
+    assert run.sample(5000, rng=0).mean(axis=0) == pytest.approx(data.mean(axis=0), abs=0.2)
+    # Against a generator that stands still, the critic must learn which side the data is on.
+    options |= {"critic": critic, "critic_rate": 0.02, "generator_rate": 1e-9}
+    (run,) = train(data, objective="js", steps=50, **options)
+    with torch.no_grad():
+        on_data, elsewhere = run.critic(torch.tensor([[2.0, 2], [0, 0]])).ravel().tolist()
+    assert on_data > elsewhere
