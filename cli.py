@@ -314,7 +314,7 @@ def problem(name: str | None, save: str | None) -> None:
 
 
 _CENTRES = "A file, a layout (cross, ring:8, grid:5), or numbers such as '0,0; 1,0'."
-_DIVERGENCES = "js, reverse-kl, hellinger, neyman, kl, pearson, tv, or a formula in t."
+_DIVERGENCES = f"{', '.join(analytic.DIVERGENCES)}, or a formula in t."
 _radius_option = click.option("--radius", "-r", type=float, help="Modes are balls of this radius.")
 _sigma_option = click.option("--sigma", type=float, help="Modes are Gaussian, of this deviation.")
 _padding_option = click.option(
@@ -493,7 +493,7 @@ def train(
             from empirical.training import is_main_process, train
         except ModuleNotFoundError as error:
             raise BadInput(str(error)) from None
-        runs = train(matrix.values.reshape(-1, *matrix.shape), **options)
+        runs = train(matrix.samples, **options)
         if not is_main_process():
             return
         unsaved = ["no networks were saved; give --checkpoint"] * (not options["checkpoint"])

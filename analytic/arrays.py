@@ -50,12 +50,16 @@ def map_on_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> lis
 
 def one_blas_thread() -> AbstractContextManager[Any]:
     """For products on our own threads, and for small ones, which BLAS's threads only slow."""
-    return _blas_libraries("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas")
+    return blas_libraries().limit(limits=1)
+
+
+def blas_libraries() -> Any:
+    return _find_blas("scipy.linalg" in sys.modules)
 
 
 @cache
-def _blas_libraries(with_scipy: bool) -> Any:
+def _find_blas(with_scipy: bool) -> Any:
     """Finding them takes milliseconds. SciPy loads one of its own."""
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="blas")

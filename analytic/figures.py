@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from analytic.storage import require_folder
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -19,8 +21,7 @@ def check_plot_path(path: str | os.PathLike[str]) -> None:
         raise ValueError(
             f"cannot save a plot as {str(path)!r}; end the name in {', '.join(FORMATS)}"
         )
-    if not Path(path).parent.is_dir():
-        raise ValueError(f"cannot write {str(path)!r}: its folder does not exist")
+    require_folder(path)
 
 
 @contextmanager

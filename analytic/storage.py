@@ -11,6 +11,11 @@ from typing import Any
 MAX_BYTES = 2**28
 
 
+def require_folder(path: str | os.PathLike[str]) -> None:
+    if not os.path.isdir(Path(path).parent):
+        raise ValueError(f"cannot write {str(path)!r}: its folder does not exist")
+
+
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """A draft to write to. It takes the place of `path` only once it is whole."""
@@ -60,8 +65,7 @@ class JsonFormat:
     def check_target(self, path: str | os.PathLike[str]) -> None:
         """Of existing files, only an empty one or an earlier result of this kind is replaced."""
         target = Path(path)
-        if not os.path.isdir(target.parent):
-            raise ValueError(f"cannot write {str(path)!r}: its folder does not exist")
+        require_folder(path)
         if os.path.exists(target) and not self._holds_nothing_else(target):
             raise ValueError(
                 f"{str(path)!r} exists and is not a saved {self.noun}; choose another name"

@@ -36,6 +36,11 @@ class FileMatrix:
     def __post_init__(self) -> None:
         self.values.setflags(write=False)
 
+    @property
+    def samples(self) -> NDArray[Any]:
+        """The values with each row in its original shape."""
+        return self.values.reshape(-1, *self.shape)
+
     def to_dict(self) -> dict[str, Any]:
         """What was read, without the values."""
         return {

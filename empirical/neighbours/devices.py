@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from analytic.arrays import Indices, Item, Numbers, Result
+from analytic.arrays import Indices, Item, Numbers, Result, blas_libraries
 
 # Multiplications that repay a visit to the GPU, and those that also repay starting PyTorch.
 _WORTH_A_VISIT = 10**9
@@ -48,9 +48,7 @@ class Device:
         if len(items) < 2:
             yield from map(work, items)
             return
-        from threadpoolctl import ThreadpoolController
-
-        blas = ThreadpoolController().select(user_api="blas")
+        blas = blas_libraries()
         threads = max((library["num_threads"] for library in blas.info()), default=1)
         with blas.limit(limits=1), ThreadPoolExecutor(min(threads, 16)) as pool:
             yield from pool.map(work, items)

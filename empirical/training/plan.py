@@ -67,7 +67,8 @@ def make_plan(
     seeds = checked_seeds((starts or (0,)) if seeds is None else seeds)
     if not starts:
         settings, carried = resolve(plain, shape, None), list[str]()
-        chosen = choose_units(units, tamed(matrix, settings), shape, settings.generator)
+        matrix = tamed(matrix, settings)
+        chosen = choose_units(units, matrix, shape, settings.generator)
         blueprint = Blueprint(settings, shape, chosen, 1, supplied)
     else:
         earlier = next(iter(starts.values())).blueprint
@@ -87,12 +88,12 @@ def make_plan(
         elif "critic" not in supplied:
             raise ValueError("the start had your own critic; pass it again as critic=")
         blueprint = Blueprint(settings, shape, earlier.units, earlier.phase + 1, supplied)
+        matrix = tamed(matrix, settings)
     if settings.h and settings.q:
         resolve_family(supplied.get("h", settings.h), "normal").require_moment(settings.q)
     check_size(blueprint, len(seeds))
     check_modules(blueprint, seeds[0])
-    working = blueprint.units.working(tamed(matrix, settings))
-    return Plan(working, blueprint, seeds, starts, tuple(carried))
+    return Plan(blueprint.units.working(matrix), blueprint, seeds, starts, tuple(carried))
 
 
 def _starts(start: Any, options: dict[str, Any]) -> dict[int, Run]:

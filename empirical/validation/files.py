@@ -82,7 +82,7 @@ def validate_files(
                 "NaN so; delete any that are just spacers"
             )
         if real:
-            matched(_laid_out(fake), _laid_out(real))
+            matched(fake.samples, real.samples)
         chosen = bool(generated_columns)
         generator = fake.values if chosen or not real else _aligned(fake, real, columns, notes)
     sources = {
@@ -90,10 +90,6 @@ def validate_files(
         "data": _source(real) if real else f"the problem {problem}",
     }
     return replace(validate(generator, values, **options), sources=sources), [*dict.fromkeys(notes)]
-
-
-def _laid_out(matrix: FileMatrix) -> Any:
-    return matrix.values.reshape(-1, *matrix.shape)
 
 
 def _source(real: FileMatrix) -> str:

@@ -7,7 +7,7 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from analytic.storage import replacing
+from analytic.storage import replacing, require_folder
 from empirical.validation.plots import SIZE, panels
 
 if TYPE_CHECKING:
@@ -43,8 +43,7 @@ def check_page_path(path: str | os.PathLike[str]) -> None:
     target = Path(path)
     if target.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"cannot save a page as {str(path)!r}; end the name in .html")
-    if not os.path.isdir(target.parent):
-        raise ValueError(f"cannot write {str(path)!r}: its folder does not exist")
+    require_folder(path)
     if os.path.exists(target) and not _is_replaceable(target):
         raise ValueError(f"{str(path)!r} exists and is not a validation page; choose another name")
 

@@ -122,7 +122,8 @@ def validate(
             samples, reference.rows, given, tolerance, blamed, random
         )
         checks |= mode_checks
-        causes = name_causes(samples, reference, gap, tolerance, displaced=displaced)
+        if displaced:
+            causes = name_causes(samples, reference, gap, tolerance, displaced=True)
     checks |= causes | {"gap": Check(gap.verdict != "fail", gap.reason)}
     verdict = gap.verdict if all(checks.values()) else "fail"
     size = 2 / (1 / cloud.n + 1 / len(kept))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analytic.arrays import Floats, Indices
 from empirical.neighbours import nearest_neighbours
@@ -115,7 +116,7 @@ def _modes(
     members = cells.owners == np.arange(count)[:, None]
     real, fake, level = members @ in_real[1:], members @ in_fake[1:], FALSE_ALARMS / max(count, 1)
     n, m = int(in_real.sum()), int(in_fake.sum())
-    missing = (fake * n < MISSING * real * m) & (too_few(fake, m, real, n) <= level)
+    missing = _is_missing(fake, m, real, n)
     # Weight is judged among the samples that reach a mode, so that blur is not blamed twice.
     light = fake * real.sum() < (LIGHT if gap_failed else UNDERWEIGHT) * real * fake.sum()
     light &= too_few(fake, fake.sum(), real, real.sum()) <= level
@@ -132,6 +133,12 @@ def _modes(
         )
         for i in range(count)
     ]
+
+
+def _is_missing(fake: Indices, m: int, real: Indices, n: int) -> NDArray[np.bool_]:
+    """For each place, from its counts among m generated and n real samples."""
+    level = FALSE_ALARMS / max(len(real), 1)
+    return (fake * n < MISSING * real * m) & (too_few(fake, m, real, n) <= level)
 
 
 def _described(modes: list[Mode], state: str) -> str:
@@ -155,9 +162,7 @@ def _holes(
     """Modes that overlap are found as one. A missing one still leaves cells empty."""
     real, fake = (cells.count(found)[1:] for found in (held_cells, fake_cells))
     n, m, owners = len(held), len(samples.fake), np.r_[cells.owners, -2]
-    empty = (fake * n < MISSING * real * m) & (
-        too_few(fake, m, real, n) <= FALSE_ALARMS / len(real)
-    )
+    empty = _is_missing(fake, m, real, n)
     for cell in np.flatnonzero(empty):
         # A mode that is only shifted or too narrow has empty cells too, at its fringe.
         x = held[owners[held_cells] == owners[cell]]
