@@ -3,11 +3,13 @@
 import os
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from analytic.arrays import Floats
+from analytic.files import FileMatrix, read_matrix
 from analytic.mixtures.centres import MAX_CENTRES, points
 from analytic.mixtures.layouts import cross, grid, ring
 
@@ -38,7 +40,8 @@ def read_centres(
     """
     notes: tuple[str, ...] = ()
     if source == "-" or os.path.exists(source):
-        centres, notes = _from_file(source, reading)
+        matrix = read_centre_file(source, **reading)
+        centres, notes = points(matrix.values, repr(source)), matrix.notes
     elif named := _NAMED.fullmatch(source.strip()):
         return _padded(_layout(named[1].lower(), named[2] or "", source), dimension), notes
     elif _INLINE.fullmatch(source):
@@ -48,14 +51,12 @@ def read_centres(
     return _padded(centres.T if len(centres) == 1 else centres, dimension), notes
 
 
-def _from_file(source: str, reading: dict[str, Any]) -> tuple[Floats, tuple[str, ...]]:
-    """A row with a missing cell is refused, since dropping it would lose a mode."""
-    from analytic.files import read_matrix
-
+def read_centre_file(source: str, **reading: Any) -> FileMatrix:
+    """A missing cell stays as NaN, to be refused, since dropping its row would lose a mode."""
     matrix = read_matrix(source, keep_invalid=True, **reading)
     spacers = np.isnan(matrix.values).all(axis=1) & (matrix.values.shape[1] > 1)
     notes = [f"skipped {spacers.sum()} row(s) with no numbers"] if spacers.any() else []
-    return points(matrix.values[~spacers], repr(source)), (*matrix.notes, *notes)
+    return replace(matrix, values=matrix.values[~spacers], notes=(*matrix.notes, *notes))
 
 
 def _layout(name: str, arguments: str, source: str) -> Floats:

@@ -11,7 +11,7 @@ from analytic.files import FileMatrix, read_matrix
 from analytic.files.names import find_columns
 from analytic.files.table import listed, quoted
 from analytic.inputs import matched
-from analytic.mixtures import read_centres
+from analytic.mixtures.sources import read_centre_file, read_centres
 from analytic.one_d.storage import FORMAT as LINE_FORMAT
 from analytic.sliced.fit import FORMAT as LINEAR_FORMAT
 from analytic.sliced.fit import SlicedFit
@@ -120,7 +120,7 @@ def _aligned(fake: FileMatrix, real: FileMatrix, columns: Sequence[str], notes: 
 def _centres(source: str, real: FileMatrix | None) -> tuple[Any, Sequence[str]]:
     if not (real and os.path.isfile(source)):
         return read_centres(source)
-    centres = read_matrix(source)
+    centres = read_centre_file(source)
     notes = [*centres.notes]
     return _aligned(centres, real, (), notes), notes
 

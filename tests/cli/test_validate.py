@@ -116,3 +116,22 @@ def test_refusals(validate, options, message):
     result = validate(options)
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr
+
+
+def test_a_centre_with_a_missing_cell_is_refused_not_dropped(validate):
+    Path("centres.csv").write_text("x,y\n0,3\n9,\n")
+    result = validate("--generated collapsed.npy --data real.csv --modes centres.csv")
+    assert result.exit_code == 2
+    assert "modes has NaN in row 2" in result.stderr
+
+
+def test_a_checkpoint_is_validated_for_its_own_family_and_order(command, rng):
+    pytest.importorskip("torch")
+    data = rng.lognormal(0, 0.5, 5000)
+    np.save("data.npy", data)
+    command("train --data data.npy --h relu --seeds 2 --device cpu --checkpoint run.safetensors")
+    validate = "validate --generated run.safetensors --data data.npy --no-scores --json"
+    report = json.loads(command(f"{validate} --run 1").stdout)
+    assert (report["verdict"], report["q"], report["optimum"]["h"]) == ("pass", 1, "relu")
+    assert report["floor"] == pytest.approx(solve1d(data, "relu", q=1).distance)
+    assert "seeds 0, 1" in command(validate).stderr
