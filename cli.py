@@ -2,22 +2,30 @@
 
 import json
 import os
+import re
 import sys
+import traceback
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from typing import Any, TypeVar
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from io import TextIOWrapper
+from typing import Any, NoReturn, TypeVar
 
 import click
 
 import analytic
 from analytic import mixtures
-from analytic.figures import check_plot_path
+from analytic.figures import PLOT
 from analytic.files import open_samples, read_matrix
 from analytic.one_d.ranking import usable_families
+from analytic.one_d.storage import FORMAT as FIT_FORMAT
 from analytic.one_d.survey import survey
+from analytic.storage import Output
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+# A verdict exits 0, 1 or 3. The last two are what a shell gives for SIGINT and SIGPIPE.
+_REFUSED, _BROKE_DOWN, _INTERRUPTED, _PIPE_CLOSED = 2, 4, 130, 141
 _HELP = {"max_content_width": 100}
 _LAYOUT = ("na", "sheet", "delimiter", "decimal")
 _READING = ("column", "weights", *_LAYOUT)
@@ -75,43 +83,103 @@ def _layout_options(command: Command) -> Command:
     return command
 
 
-class BadInput(click.ClickException):
-    exit_code = 2
-
-
 @contextmanager
-def _refusals() -> Iterator[None]:
-    """The library refuses bad input with these two exceptions, and its message says it all."""
+def _exit_codes() -> Iterator[None]:
+    """The one place where an error becomes an exit code. Python and click would both exit 1."""
     try:
         yield
-    except (ValueError, TypeError) as error:
-        raise BadInput(str(error)) from None
+    except click.exceptions.Exit:
+        raise
+    except click.ClickException as error:
+        with suppress(OSError):
+            error.show()
+        sys.exit(_REFUSED)
+    except BrokenPipeError:
+        sys.exit(_PIPE_CLOSED)
+    except KeyboardInterrupt:
+        _stop(_INTERRUPTED, "interrupted")
+    except (ValueError, TypeError, OSError, ModuleNotFoundError) as error:
+        _stop(_REFUSED, str(error))
+    except Exception as error:
+        # PyTorch reports a lack of memory as a RuntimeError.
+        if isinstance(error, MemoryError) or re.search("allocate memory|out of memory", str(error)):
+            _stop(_BROKE_DOWN, f"there is not enough memory. {error}")
+        _stop(_BROKE_DOWN, f"wgan-theory broke down.\n{traceback.format_exc()}")
+    finally:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            try:
+                stream.flush()
+            except (OSError, ValueError):
+                # Python would try again as it ends, and exit 120.
+                with suppress(OSError):
+                    stream.close()
 
 
-def _print_json(result: Any) -> None:
-    click.echo(json.dumps(result.to_dict(), allow_nan=False))
+class _Command(click.Command):
+    def make_context(self, *args: Any, **options: Any) -> click.Context:
+        if isinstance(sys.stdout, TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        with _exit_codes():
+            return super().make_context(*args, **options)
+
+    def invoke(self, context: click.Context) -> Any:
+        with _exit_codes():
+            return super().invoke(context)
+
+
+class _Group(_Command, click.Group):
+    """Its subcommands run inside it, and so have the same exit codes."""
+
+
+def _tell(message: str) -> None:
+    """A notice that cannot be shown is no reason to lose a result."""
+    with suppress(OSError, ValueError):
+        click.echo(message, err=True)
+
+
+def _stop(code: int, cause: str) -> NoReturn:
+    _tell(f"Error: {cause.strip()}")
+    sys.exit(code)
 
 
 def _print(result: Any, as_json: bool, notes: Iterable[str] = (), heading: object = None) -> None:
     for note in notes:
-        click.echo(f"Note: {note}", err=True)
+        _tell(f"Note: {note}")
     if as_json:
-        _print_json(result)
+        click.echo(json.dumps(result.to_dict(), allow_nan=False))
     else:
         click.echo(result if heading is None else f"{heading}\n{result}")
+
+
+def _check_outputs(*outputs: tuple[Output, str | None]) -> None:
+    """Refuse, before the work, whatever could not be written after it."""
+    given = [(output, path) for output, path in outputs if path]
+    if len({os.path.realpath(path) for _, path in given}) < len(given):
+        raise click.UsageError("Give each output a file of its own.")
+    for output, path in given:
+        output.check_target(path)
+
+
+def _then_writing(*writers: tuple[Callable[[str], object], str | None]) -> ExitStack:
+    """Print inside this block. The files follow, each even if the printing or another failed."""
+    files = ExitStack()
+    for write, path in reversed(writers):
+        if path:
+            files.callback(write, path)
+    return files
 
 
 def _take(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
     return {name: options.pop(name) for name in names}
 
 
-@click.group(context_settings=_HELP)
+@click.group(cls=_Group, context_settings=_HELP)
 @click.version_option(package_name="wgan-theory")
 def wgan() -> None:
     """The best generator that Wasserstein GAN theory allows, computed exactly."""
 
 
-@wgan.command(context_settings=_HELP)
+@wgan.command(cls=_Command, context_settings=_HELP)
 @click.option(
     "--data",
     multiple=True,
@@ -172,18 +240,14 @@ def solve1d(
         raise click.UsageError("--dist reads no file; leave out the options that choose columns.")
     if every and (reading["column"] or plot or save):
         raise click.UsageError("--column, --plot and --save are for one column, not --all-columns.")
-    with _refusals():
-        # A mistake in these should not wait for a large file to be read.
-        usable_families(options["h"], options["latent"], options["q"])
-        if plot:
-            check_plot_path(plot)
-        sources: Any = open_samples(data + more_data, every=every, **reading) if data else [dist]
-        result = survey(sources, sign=_SIGNS.get(sign or ""), **options)
-        if save:
-            result.entries[0].fit.save(save)
-        if plot:
-            result.entries[0].fit.plot(plot)
-    _print(result, as_json, result.notes)
+    # A mistake in these should not wait for a large file to be read.
+    usable_families(options["h"], options["latent"], options["q"])
+    _check_outputs((FIT_FORMAT.output, save), (PLOT, plot))
+    sources: Any = open_samples(data + more_data, every=every, **reading) if data else [dist]
+    result = survey(sources, sign=_SIGNS.get(sign or ""), **options)
+    best = result.entries[0].fit
+    with _then_writing((best.save, save), (best.plot, plot)):
+        _print(result, as_json, result.notes)
 
 
 @wgan.command(context_settings=_HELP)
@@ -199,13 +263,12 @@ def derive(
     """Derive the optimum symbolically, in general or for one law of the data."""
     from analytic.symbolic import parse_random_variable
 
-    with _refusals():
-        derivation = analytic.derive(h, None if dist is None else parse_random_variable(dist))
-        result = derivation if digits is None else derivation.evalf(digits)
-        if as_json:
-            _print_json(result)
-        else:
-            click.echo(result.latex(steps=steps) if latex else result.text(steps=steps))
+    derivation = analytic.derive(h, None if dist is None else parse_random_variable(dist))
+    result = derivation if digits is None else derivation.evalf(digits)
+    if as_json:
+        _print(result, as_json)
+    else:
+        click.echo(result.latex(steps=steps) if latex else result.text(steps=steps))
 
 
 @wgan.command(context_settings=_HELP)
@@ -228,19 +291,12 @@ def sliced(data: str, plot: str | None, save: str | None, as_json: bool, **optio
     """Find the linear generator mean + Theta Z nearest to the data in sliced distance."""
     from analytic.sliced.fit import FORMAT
 
-    with _refusals():
-        if plot:
-            check_plot_path(plot)
-        if save:
-            FORMAT.check_target(save)
-        matrix = read_matrix(data, **_take(options, ("columns", *_LAYOUT)))
-        names = matrix.names if matrix.named else None
-        result = analytic.compare_sliced(matrix.values, names=names, **options)
-        if save:
-            result.best.save(save)
-        if plot:
-            result.plot(plot)
-    _print(result, as_json, matrix.notes, heading=matrix)
+    _check_outputs((FORMAT.output, save), (PLOT, plot))
+    matrix = read_matrix(data, **_take(options, ("columns", *_LAYOUT)))
+    names = matrix.names if matrix.named else None
+    result = analytic.compare_sliced(matrix.values, names=names, **options)
+    with _then_writing((result.best.save, save), (result.plot, plot)):
+        _print(result, as_json, matrix.notes, heading=matrix)
 
 
 @wgan.command(context_settings=_HELP)
@@ -281,19 +337,12 @@ def sliced(data: str, plot: str | None, save: str | None, as_json: bool, **optio
 def validate(html: str | None, plot: str | None, as_json: bool, **options: Any) -> None:
     """Judge a trained generator. Exits 0 on pass, 1 on fail and 3 on inconclusive."""
     from empirical.validation.files import validate_files
-    from empirical.validation.page import check_page_path
+    from empirical.validation.page import PAGE
 
-    with _refusals():
-        if html:
-            check_page_path(html)
-        if plot:
-            check_plot_path(plot)
-        report, notes = validate_files(layout=_take(options, _LAYOUT), **options)
-        if html:
-            report.html(html)
-        if plot and report.pictures:
-            report.plot(plot)
-    _print(report, as_json, notes)
+    _check_outputs((PAGE, html), (PLOT, plot))
+    report, notes = validate_files(layout=_take(options, _LAYOUT), **options)
+    with _then_writing((report.html, html), (report.plot, plot if report.pictures else None)):
+        _print(report, as_json, notes)
     sys.exit(report.exit_code)
 
 
@@ -306,10 +355,9 @@ def problem(name: str | None, save: str | None) -> None:
 
     if save and not name:
         raise click.UsageError("Name the problem to save.")
-    with _refusals():
-        chosen = [find_problem(name)] if name else [*PROBLEMS.values()]
-        if save:
-            chosen[0].save(save)
+    chosen = [find_problem(name)] if name else [*PROBLEMS.values()]
+    if save:
+        chosen[0].save(save)
     click.echo("\n".join(map(str, chosen)))
 
 
@@ -327,7 +375,7 @@ def _centres(source: str | None, m: int | None, columns: tuple[str, ...]) -> Any
         return None
     centres, notes = mixtures.read_centres(source, dimension=m, columns=columns)
     for note in notes:
-        click.echo(f"Note: {note}", err=True)
+        _tell(f"Note: {note}")
     return centres
 
 
@@ -346,9 +394,8 @@ def _centres(source: str | None, m: int | None, columns: tuple[str, ...]) -> Any
 @_json_option
 def constants(centres: str | None, columns: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Evaluate the constants of Theorem 1, Corollary 3 and Theorem 2."""
-    with _refusals():
-        given = _centres(centres, options["m"], columns)
-        result = mixtures.constants_overview(centres=given, **options)
+    given = _centres(centres, options["m"], columns)
+    result = mixtures.constants_overview(centres=given, **options)
     _print(result, as_json)
 
 
@@ -374,9 +421,8 @@ def certify(
     **options: Any,
 ) -> None:
     """Say which theorem applies to a mixture, and whether descent will find every mode."""
-    with _refusals():
-        targets, first = _centres(centres, m, columns), _centres(start, m, columns)
-        result = mixtures.assess_mixture(targets, start=first, progress=True, **options)
+    targets, first = _centres(centres, m, columns), _centres(start, m, columns)
+    result = mixtures.assess_mixture(targets, start=first, progress=True, **options)
     _print(result, as_json)
 
 
@@ -410,20 +456,17 @@ def landscape(
         raise click.UsageError("--radius and --dimension need --centres.")
     # POT would otherwise spend seconds importing PyTorch.
     os.environ.setdefault("POT_BACKEND_DISABLE_PYTORCH", "1")
-    with _refusals():
-        if plot:
-            check_plot_path(plot)
-        if options["start"] not in ("collapsed", "random"):
-            options["start"] = _centres(options["start"], m, columns)
-        given = {name: value for name, value in options.items() if value is not None}
-        result = (
-            mixtures.compare_descents(_centres(centres, m, columns), progress=True, **given)
-            if centres
-            else mixtures.two_centre_landscape(separation, **given)
-        )
-        if plot:
-            result.plot(plot)
-    _print(result, as_json)
+    _check_outputs((PLOT, plot))
+    if options["start"] not in ("collapsed", "random"):
+        options["start"] = _centres(options["start"], m, columns)
+    given = {name: value for name, value in options.items() if value is not None}
+    result = (
+        mixtures.compare_descents(_centres(centres, m, columns), progress=True, **given)
+        if centres
+        else mixtures.two_centre_landscape(separation, **given)
+    )
+    with _then_writing((result.plot, plot)):
+        _print(result, as_json)
 
 
 def _numbers_option(name: str, each: Any, text: str) -> Callable[[Command], Command]:
@@ -485,23 +528,20 @@ def train(
     """Train a GAN for each seed. Defaults depend on the generator; --json shows those used."""
     if seed is not None or seeds is not None:
         options["seeds"] = range(seed or 0, (seed or 0) + (seeds or 1))
-    with _refusals():
-        if plot:
-            check_plot_path(plot)
-        matrix = read_matrix(data, **_take(options, ("columns", *_LAYOUT)))
-        try:
-            from empirical.training import is_main_process, train
-        except ModuleNotFoundError as error:
-            raise BadInput(str(error)) from None
-        runs = train(matrix.samples, **options)
-        if not is_main_process():
-            return
-        unsaved = ["no networks were saved; give --checkpoint"] * (not options["checkpoint"])
-        _print(runs, as_json, [*matrix.notes, *unsaved * (not runs[0].parameters)], heading=matrix)
-        if plot:
-            runs.plot(plot)
+    _check_outputs((PLOT, plot))
+    matrix = read_matrix(data, **_take(options, ("columns", *_LAYOUT)))
+    from empirical.training import is_main_process, train
+
+    runs = train(matrix.samples, **options)
+    if not is_main_process():
+        return
+    notes = [*matrix.notes]
+    if not options["checkpoint"] and not runs[0].parameters:
+        notes.append("no networks were saved; give --checkpoint")
+    with _then_writing((runs.plot, plot)):
+        _print(runs, as_json, notes, heading=matrix)
     if all(run.diverged for run in runs):
-        raise SystemExit(1)
+        _stop(_BROKE_DOWN, "every run diverged")
 
 
 _IMAGES = "an IDX or NumPy file, or a folder of images"
@@ -531,20 +571,30 @@ _IMAGES = "an IDX or NumPy file, or a folder of images"
 @click.option("--lipschitz", type=(float, float), metavar="L H", help="images: the two scales.")
 @click.option("--redraw", metavar="FILE", help="Instead of training, show and draw a saved report.")
 @_json_option
-def reproduce(name: str | None, redraw: str | None, as_json: bool, **options: Any) -> None:
+def reproduce(
+    name: str | None, redraw: str | None, out: str, as_json: bool, **options: Any
+) -> None:
     """Train GANs and check them against theory. NAME is 1d, sliced, gaussians or images."""
     from empirical import experiments
+    from empirical.experiments.output import writable_folder
 
     if (name is None) == (redraw is None):
         raise click.UsageError("Give either a NAME (1d, sliced, gaussians, images) or --redraw.")
-    options = {key: value for key, value in options.items() if value != ()}
-    with _refusals():
-        if name is None:
-            report = experiments.redraw(str(redraw), options["out"])
-        else:
-            report = experiments.reproduce(name, **options)
-    # Under torchrun, only the process that wrote the files has any.
-    for file in report.files:
-        click.echo(f"Wrote {click.format_filename(file)}", err=True)
-    if report.files:
+    writable_folder(out)
+    write: Callable[[str], experiments.Report]
+    if name is None:
+        report = experiments.load_report(str(redraw))
+        write = partial(experiments.redraw, str(redraw))
+    else:
+        from empirical.training import is_main_process
+
+        given = {key: value for key, value in options.items() if value != ()}
+        report = experiments.reproduce(name, **given)
+        write = report.save
+        if not is_main_process():
+            return
+    try:
         _print(report, as_json)
+    finally:
+        for file in write(out).files:
+            _tell(f"Wrote {click.format_filename(file)}")

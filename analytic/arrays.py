@@ -3,8 +3,9 @@
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache
+from threading import Lock
 from typing import Any, TypeVar, Union
 
 import numpy as np
@@ -48,9 +49,46 @@ def map_on_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> lis
         return list(pool.map(work, items))
 
 
-def one_blas_thread() -> AbstractContextManager[Any]:
+class SharedSetting:
+    """A setting of the whole process, in force while any thread holds it.
+
+    If each thread saved and restored it, the last to finish could restore another's change.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._holders = Lock(), 0
+        self._applied: set[object] = set()
+        self._undo = ExitStack()
+
+    @contextmanager
+    def held(self, change: Callable[[], AbstractContextManager[Any]]) -> Iterator[None]:
+        """Enter `change()` unless it is in force, and leave it when the last holder has left."""
+        with self._lock:
+            if change not in self._applied:
+                self._undo.enter_context(change())
+                self._applied.add(change)
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                if not self._holders:
+                    self._applied.clear()
+                    self._undo.close()
+
+
+_BLAS_THREADS = SharedSetting()
+
+
+def one_blas_thread() -> AbstractContextManager[None]:
     """For products on our own threads, and for small ones, which BLAS's threads only slow."""
-    return blas_libraries().limit(limits=1)
+    return _BLAS_THREADS.held(_blas_limit(blas_libraries()))
+
+
+@cache
+def _blas_limit(libraries: Any) -> Callable[[], AbstractContextManager[Any]]:
+    return lambda: libraries.limit(limits=1)
 
 
 def blas_libraries() -> Any:

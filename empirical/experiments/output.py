@@ -1,19 +1,18 @@
-"""Where a report's files go. No existing file is ever replaced, not even an earlier report."""
+"""Where a report's files go: under new names, so that an earlier report is kept."""
 
-import os
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-Location = str | os.PathLike[str]
+from analytic.storage import Location, try_writing
 
 
 def writable_folder(location: Location) -> Path:
     folder = Path(location)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        try_writing(folder)
     except OSError as error:
         raise ValueError(
             f"cannot write in the folder {str(location)!r}: {error.strerror}; choose another"
@@ -21,18 +20,21 @@ def writable_folder(location: Location) -> Path:
     return folder
 
 
-def reserve(folder: Path, stem: str, suffixes: Sequence[str]) -> tuple[Path, ...]:
-    """New empty files, named `stem` if all of those are free, or else stem-2, stem-3, ..."""
+@contextmanager
+def reserved(folder: Path, stem: str, suffixes: Sequence[str]) -> Iterator[tuple[Path, ...]]:
+    """New files named `stem`, or else stem-2, stem-3, ... Any that stays empty is removed."""
     for number in count(1):
-        paths = [folder / f"{stem}{f'-{number}' * (number > 1)}{suffix}" for suffix in suffixes]
-        made = []
+        name, made = stem if number == 1 else f"{stem}-{number}", []
         try:
-            for path in paths:
+            for path in (folder / f"{name}{suffix}" for suffix in suffixes):
                 path.touch(exist_ok=False)
                 made.append(path)
         except FileExistsError:
-            for path in made:
-                path.unlink()
+            continue
         else:
-            break
-    return tuple(paths)
+            yield tuple(made)
+            return
+        finally:
+            for path in made:
+                if not path.stat().st_size:
+                    path.unlink()

@@ -1,16 +1,17 @@
 """The result of a cross-check, as text, JSON and a figure. Reading one needs no PyTorch."""
 
 import json
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from analytic.figures import drawing
-from analytic.storage import JsonFormat, replacing
+from analytic.storage import JsonFormat, Location
 from analytic.text import printable, table
 from empirical.experiments.catalogue import part_of
 from empirical.experiments.claims import Claim
-from empirical.experiments.output import Location, reserve, writable_folder
+from empirical.experiments.output import reserved, writable_folder
 from empirical.experiments.rows import Row, Setting, plain
 
 if TYPE_CHECKING:
@@ -61,10 +62,9 @@ class Report:
 
     def save(self, folder: Location) -> "Report":
         """Write the JSON and the figure under new names, and return the report with its `files`."""
-        record, picture = self._reserve(folder, ".json", ".png")
-        _FORMAT.write(self.to_dict(), record)
-        with replacing(picture) as draft:
-            self.plot(draft)
+        with self._reserved(folder, ".json", ".png") as (record, picture):
+            _FORMAT.write(self.to_dict(), record)
+            self.plot(picture)
         return replace(self, files=(record, picture))
 
     def __str__(self) -> str:
@@ -85,9 +85,11 @@ class Report:
         seeds = f"{len(self.seeds)} seed{'s' * (len(self.seeds) > 1)}"
         return printable(f"{title} ({seeds}{', quick form' * self.quick})")
 
-    def _reserve(self, folder: Location, *suffixes: str) -> tuple[Path, ...]:
+    def _reserved(
+        self, folder: Location, *suffixes: str
+    ) -> AbstractContextManager[tuple[Path, ...]]:
         stem = f"reproduce-{self.name}{'-quick' * self.quick}"
-        return reserve(writable_folder(folder), stem, suffixes)
+        return reserved(writable_folder(folder), stem, suffixes)
 
 
 def load_report(path: Location) -> Report:
@@ -109,7 +111,6 @@ def redraw(path: Location, out: Location) -> Report:
     report = load_report(path)
     with _FORMAT.decoding(report.to_dict()):
         part_of(report.name, "figure").draw(Figure(), report.setting, report.rows)
-    (picture,) = report._reserve(out, ".png")
-    with replacing(picture) as draft:
-        report.plot(draft)
+    with report._reserved(out, ".png") as (picture,):
+        report.plot(picture)
     return replace(report, files=(picture,))

@@ -10,8 +10,9 @@ import numpy as np
 from analytic.arrays import Seed
 from analytic.formulas.syntax import suggestion
 from analytic.inputs import whole_number
+from analytic.storage import Location
 from empirical.experiments.catalogue import part_of
-from empirical.experiments.output import Location, writable_folder
+from empirical.experiments.output import writable_folder
 from empirical.experiments.report import Report
 
 

@@ -1,7 +1,6 @@
 """Checkpoints: one safetensors file, whose metadata says which run it is. Nothing is unpickled."""
 
 import json
-import os
 from collections.abc import Mapping
 from dataclasses import asdict
 from hashlib import sha256
@@ -13,7 +12,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from analytic.storage import JsonFormat, replacing
+from analytic.storage import JsonFormat, Location, Output
 from empirical.training.blueprint import Blueprint, State
 from empirical.training.runs import Runs
 from empirical.training.settings import Settings, checked_seeds
@@ -22,7 +21,6 @@ from empirical.training.supplied import checked_supplied
 from empirical.training.units import Units
 
 _FORMAT = JsonFormat("wgan-theory/checkpoint", 1, "checkpoint")
-Location = str | os.PathLike[str]
 
 
 class Checkpoint:
@@ -31,8 +29,6 @@ class Checkpoint:
     def __init__(
         self, path: Location, blueprint: Blueprint, seeds: tuple[int, ...], origin: dict[str, str]
     ) -> None:
-        if Path(path).suffix != ".safetensors":
-            raise ValueError(f"a checkpoint's name must end in .safetensors, unlike {str(path)!r}")
         self._path, self._units = path, blueprint.units
         run = {
             "settings": asdict(blueprint.settings),
@@ -43,31 +39,29 @@ class Checkpoint:
             "origin": origin,
         }
         self._run = json.loads(json.dumps(run))
+        self._output = Output("checkpoint", (".safetensors",), self._holds_this_run)
 
     def resume(self) -> Snapshot | None:
         """Where this run had got to, if the file exists. Any other file there is refused."""
-        if not self._exists():
+        self._output.check_target(self._path)
+        if not Path(self._path).exists() or not Path(self._path).stat().st_size:
             return None
         _, _, snapshot = _load(self._path)
         return snapshot
 
     def write(self, snapshot: Snapshot) -> None:
-        self._exists()
         units = torch.stack([torch.tensor(self._units.centre), torch.tensor(self._units.scale)])
         tensors = {**snapshot.tensors, "units": units}
         stored = _FORMAT.stamped({**self._run, "step": snapshot.step})
         stored["digest"] = digest(tensors, stored)
         metadata = {k: v if k == "format" else json.dumps(v) for k, v in stored.items()}
-        with replacing(self._path) as draft, draft.open("wb") as file:
+        with self._output.writing(self._path) as file:
             file.write(save(tensors, metadata))
-            file.flush()
-            os.fsync(file.fileno())
 
-    def _exists(self) -> bool:
-        if not os.path.exists(self._path) or not os.path.getsize(self._path):
-            return False
+    def _holds_this_run(self, existing: Path) -> bool:
+        """True, or an error that says what else it holds."""
         try:
-            stored, _ = _read(self._path, tensors=False)
+            stored, _ = _read(existing, tensors=False)
             with _FORMAT.decoding(stored):
                 theirs, ours = _traits(stored), _traits(self._run)
         except ValueError as error:

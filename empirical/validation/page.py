@@ -7,7 +7,8 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from analytic.storage import replacing, require_folder
+from analytic.figures import render
+from analytic.storage import Output
 from empirical.validation.plots import SIZE, panels
 
 if TYPE_CHECKING:
@@ -39,17 +40,15 @@ img { width: 100% }
 """
 
 
-def check_page_path(path: str | os.PathLike[str]) -> None:
-    target = Path(path)
-    if target.suffix.lower() not in (".html", ".htm"):
-        raise ValueError(f"cannot save a page as {str(path)!r}; end the name in .html")
-    require_folder(path)
-    if os.path.exists(target) and not _is_replaceable(target):
-        raise ValueError(f"{str(path)!r} exists and is not a validation page; choose another name")
+def _is_page(existing: Path) -> bool:
+    with existing.open("rb") as file:
+        return file.read(len(_START)) == _START.encode()
+
+
+PAGE = Output("validation page", (".html", ".htm"), _is_page)
 
 
 def write_page(report: "Validation", path: str | os.PathLike[str]) -> None:
-    check_page_path(path)
     verdict = escape(report.verdict)
     diagnosis = "".join(f"<li>{escape(sentence)}</li>" for sentence in report.diagnosis)
     figures = "".join(
@@ -68,16 +67,8 @@ def write_page(report: "Validation", path: str | os.PathLike[str]) -> None:
         f"<ul>{diagnosis}</ul>\n<table>\n{figures}</table>\n"
         f"<h2>Checks</h2>\n<table>\n{checks}</table>\n{_plots(report)}</body>\n</html>\n"
     )
-    with replacing(path) as draft:
-        draft.write_text(page, encoding="utf-8", errors="replace", newline="\n")
-
-
-def _is_replaceable(target: Path) -> bool:
-    try:
-        with target.open("rb") as file:
-            return file.read(len(_START)) in (b"", _START.encode())
-    except OSError:
-        return False
+    with PAGE.writing(path) as file:
+        file.write(page.encode(errors="replace"))
 
 
 def _plots(report: "Validation") -> str:
@@ -89,7 +80,7 @@ def _plots(report: "Validation") -> str:
     for title, panel in panels(report).items():
         figure, png = Figure(figsize=SIZE, layout="constrained"), io.BytesIO()
         panel(figure.add_subplot(title=title), report, report.pictures)
-        figure.savefig(png, format="png", dpi=130)
+        render(figure, png, "png", dpi=130)
         source = "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
         images.append(f'<img alt="{escape(title)}" src="{source}">\n')
     return f"<h2>Plots</h2>\n<div class='plots'>\n{''.join(images)}</div>\n"

@@ -13,13 +13,15 @@ import numpy as np
 from analytic.arrays import Floats, Seed
 from analytic.inputs import whole_number
 from analytic.mixtures import layouts
-from analytic.storage import replacing
+from analytic.storage import Output
 from analytic.text import line
 from empirical.validation.assertion import assert_valid
 from empirical.validation.report import Validation
 from empirical.validation.validate import validate
 
 SIZE = 20_000
+# Samples carry no mark of who wrote them, so no earlier file is recognised.
+DATA_FILE = Output("data file", (".npy", ".csv"))
 
 
 @dataclass(frozen=True)
@@ -37,13 +39,11 @@ class Problem:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write `data()` to a new .npy or .csv file."""
-        if Path(path).suffix not in (".npy", ".csv") or os.path.lexists(path):
-            raise ValueError(f"cannot save data as {str(path)!r}; name a new .npy or .csv file")
-        with replacing(path) as draft:
-            if draft.suffix == ".npy":
-                np.save(draft, self.data())
+        with DATA_FILE.writing(path) as file:
+            if Path(path).suffix.lower() == ".npy":
+                np.save(file, self.data())
             else:
-                np.savetxt(draft, self.data(), "%.17g", ",")
+                np.savetxt(file, self.data(), "%.17g", ",")
 
     def __str__(self) -> str:
         return line(self.name, self.task)

@@ -52,7 +52,7 @@ def test_train_takes_images(sample):
 
 def test_train_exits_with_1_when_every_seed_diverges(sample):
     result = train("--data data.csv --generator linear --generator-rate 1e9 --steps 10")
-    assert result.exit_code == 1
+    assert result.exit_code == 4
     assert "diverged by step 10" in result.stdout
 
 

@@ -93,7 +93,7 @@ def test_a_problem_is_saved_exactly_and_overwrites_nothing(command):
     assert len(command("problem").stdout.splitlines()) == len(PROBLEMS)
     assert command("problem ring --save ring.csv").exit_code == 0
     assert np.array_equal(np.loadtxt("ring.csv", delimiter=","), PROBLEMS["ring"].data())
-    assert "name a new" in command("problem grid --save ring.csv").stderr
+    assert "exists and is not" in command("problem grid --save ring.csv").stderr
     assert (
         "copies" in command("validate --problem ring --generated ring.csv --no-scores").stdout[:60]
     )

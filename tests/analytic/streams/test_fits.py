@@ -155,6 +155,7 @@ def test_changes_to_a_map_survive_the_fit(rng, mapped, mode):
 
 def test_a_progress_bar_goes_to_standard_error(rng, mapped, monkeypatch, capsys):
     monkeypatch.setattr("analytic.progress._DELAY", 0)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     data = mapped(rng.normal(size=N))
     solve1d(data, progress=False)
     assert capsys.readouterr() == ("", "")

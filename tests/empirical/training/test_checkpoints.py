@@ -111,7 +111,7 @@ def test_other_files_are_refused_and_left_alone(train, skewed, path):
         with pytest.raises(ValueError, match="not a saved checkpoint"):
             action(path)
     assert path.read_bytes() == before
-    with pytest.raises(ValueError, match=r"must end in \.safetensors"):
+    with pytest.raises(ValueError, match=r"end the name in \.safetensors"):
         train(skewed, checkpoint=path.with_suffix(".npy"))
     with pytest.raises(ValueError, match="cannot write"):
         train(skewed, checkpoint=path.parent / "missing" / path.name)
