@@ -6,7 +6,8 @@ from typing import Any
 
 import torch
 
-from empirical.training.checkpoint import Checkpoint, Location
+from analytic.storage import Location
+from empirical.training.checkpoint import Checkpoint
 from empirical.training.loop import run_plan
 from empirical.training.plan import make_plan
 from empirical.training.recorder import Callback
