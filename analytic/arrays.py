@@ -3,13 +3,14 @@
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager
 from functools import cache
-from threading import Lock
 from typing import Any, TypeVar, Union
 
 import numpy as np
 from numpy.typing import NDArray
+
+from analytic.process import SharedSetting
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -47,35 +48,6 @@ def map_on_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> lis
 
     with ThreadPoolExecutor(min(len(items), THREADS)) as pool:
         return list(pool.map(work, items))
-
-
-class SharedSetting:
-    """A setting of the whole process, in force while any thread holds it.
-
-    If each thread saved and restored it, the last to finish could restore another's change.
-    """
-
-    def __init__(self) -> None:
-        self._lock, self._holders = Lock(), 0
-        self._applied: set[object] = set()
-        self._undo = ExitStack()
-
-    @contextmanager
-    def held(self, change: Callable[[], AbstractContextManager[Any]]) -> Iterator[None]:
-        """Enter `change()` unless it is in force, and leave it when the last holder has left."""
-        with self._lock:
-            if change not in self._applied:
-                self._undo.enter_context(change())
-                self._applied.add(change)
-            self._holders += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._holders -= 1
-                if not self._holders:
-                    self._applied.clear()
-                    self._undo.close()
 
 
 _BLAS_THREADS = SharedSetting()

@@ -82,9 +82,11 @@ def require_finite(matrix: Numbers, name: str, first: int = 0) -> None:
         refuse_values(matrix, name, first)
 
 
-def whole_number(value: Any, name: str, least: int) -> int:
+def whole_number(value: Any, name: str, least: int, most: int | None = None) -> int:
     if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
         raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}")
+    if most is not None and value > most:
+        raise ValueError(f"{name} is {value}; the limit is {most}")
     return int(value)
 
 

@@ -75,6 +75,15 @@ class Cloud:
             total += np.einsum("ij,ij->j", block, block)
         return total / self.n
 
+    def deviations(self) -> Floats:
+        """Each column's standard deviation, however small beside the other columns'."""
+        lengths = np.zeros(self.d)
+        for _, block in self.blocks():
+            reach = np.abs(block).max(axis=0)
+            block /= np.where(reach > 0, reach, 1)
+            lengths = np.hypot(lengths, reach * np.sqrt(np.einsum("ij,ij->j", block, block)))
+        return lengths / math.sqrt(self.n)
+
     def covariance(self, factors: Floats) -> Floats:
         """The covariance of the columns once each is multiplied by its factor."""
         total = np.zeros((self.d, self.d))

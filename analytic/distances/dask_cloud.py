@@ -53,6 +53,9 @@ class DaskCloud:
     def mean_squares(self) -> Floats:
         return self._fold(partial(_times_n, Cloud.mean_squares), _added) / self.n
 
+    def deviations(self) -> Floats:
+        return self._fold(_column_lengths, partial(reduce, np.hypot)) / self.n**0.5
+
     def covariance(self, factors: Floats) -> Floats:
         each = partial(Cloud.covariance, factors=factors)
         return self._fold(partial(_times_n, each), _added) / self.n
@@ -120,6 +123,10 @@ def _picked(rows: Any, blocks: Iterator[Block]) -> Floats:
 
 def _times_n(mean: Callable[[Cloud], Floats], cloud: Cloud) -> Floats:
     return mean(cloud) * cloud.n
+
+
+def _column_lengths(cloud: Cloud) -> Floats:
+    return cloud.deviations() * cloud.n**0.5
 
 
 def _added(totals: list[Floats]) -> Floats:

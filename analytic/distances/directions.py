@@ -9,6 +9,7 @@ from analytic.arrays import Floats, Indices, chunks
 
 # Errors are estimated from the spread between this many independent groups of directions.
 GROUPS = 16
+MAX_DIRECTIONS = 10**7
 _LARGEST_BLOCK = 256
 _LARGEST_DRAW = 2**20
 # With fewer directions, fitting the controls adds more noise than it removes.

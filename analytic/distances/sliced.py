@@ -12,6 +12,7 @@ from analytic.distances.cloud import Cloud, in_batches
 from analytic.distances.coupling import even_distance, even_pieces, real_order, weighted_distance
 from analytic.distances.directions import (
     GROUPS,
+    MAX_DIRECTIONS,
     Average,
     draw_directions,
     mean_power_of_coordinate,
@@ -70,7 +71,7 @@ def sliced_wasserstein(
     Args:
         x, y: Samples of shapes (n, d) and (m, d). Further axes are flattened.
         q: The order, any finite number from 1.
-        n_projections: How many random directions to use.
+        n_projections: How many random directions to use, up to ten million.
         projections: Directions to use instead, as the columns of a (d, L) matrix. They are not
             normalised, and the result is the plain mean over them.
         x_weights, y_weights: One non-negative weight for each row.
@@ -79,7 +80,7 @@ def sliced_wasserstein(
         >>> round(sliced_wasserstein([[0, 0]], [[3, 4]], rng=0).cost, 6)
         12.5
     """
-    q, count = real_order(q), whole_number(n_projections, "n_projections", 1)
+    q, count = real_order(q), whole_number(n_projections, "n_projections", 1, MAX_DIRECTIONS)
     if q == math.inf:
         raise ValueError("q must be finite for a sliced distance")
     pair = _Pair(Cloud.of(x, "x"), Cloud.of(matched(y, x), "y"), x_weights, y_weights, q)

@@ -1,8 +1,9 @@
 """Text to a syntax tree of bounded size. Nothing here or downstream executes the text."""
 
 import ast
-import warnings
 from collections.abc import Iterable
+
+from analytic.process import without_warnings
 
 MAX_LENGTH = 1000
 MAX_DEPTH = 50
@@ -14,7 +15,7 @@ def parse_expression(text: str) -> ast.expr:
         raise ValueError(f"the formula has {len(text)} characters; the limit is {MAX_LENGTH}")
     too_deep = ValueError(f"the formula is nested too deeply; the limit is {MAX_DEPTH} levels")
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with without_warnings():
             tree = ast.parse(text.strip().replace("^", "**").replace("−", "-"), mode="eval").body
     except (RecursionError, MemoryError):
         raise too_deep from None

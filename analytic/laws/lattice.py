@@ -1,11 +1,11 @@
 """A discrete distribution on the integers as weighted atoms."""
 
-import warnings
 from collections.abc import Callable
 
 import numpy as np
 
 from analytic.arrays import Floats
+from analytic.process import without_warnings
 
 # Up to this many neighbouring integers are taken one by one.
 SINGLY = 2**14
@@ -21,7 +21,7 @@ def lattice_atoms(
     pmf: Callable[[Floats], Floats], support: tuple[float, float], median: float, spread: float
 ) -> tuple[Floats, Floats, int]:
     """Offsets from the median in order, their masses, and the highest finite moment up to 2."""
-    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+    with without_warnings(), np.errstate(all="ignore"):
         above, mass_above, order_above = _side(
             lambda k: pmf(median + k), support[1] - median, spread
         )

@@ -1,6 +1,5 @@
 """The quantile function of a continuous SciPy distribution, out to its far tails."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 from analytic.arrays import Floats
 from analytic.laws.density import quantile_from_density
 from analytic.laws.distributions import checked_support
+from analytic.process import without_warnings
 
 Inverse = Callable[[Floats], Floats]
 
@@ -20,12 +20,12 @@ def quantile_function(distribution: Any) -> Inverse:
     """The distribution's quantile at each level, and NaN where it cannot be computed."""
     low, high = checked_support(distribution)
     # Far tails are probed on purpose, and SciPy warns where it loses precision in them.
-    with warnings.catch_warnings(action="ignore"):
+    with without_warnings():
         from_below, from_above = _inverses(distribution)
 
     def quantile(levels: Floats) -> Floats:
         values = np.where(np.signbit(levels), float(high), float(low))
-        with warnings.catch_warnings(action="ignore"):
+        with without_warnings():
             values[levels > 0] = _where_possible(from_below, levels[levels > 0])
             values[levels < 0] = _where_possible(from_above, -levels[levels < 0])
         return values

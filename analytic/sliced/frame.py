@@ -60,7 +60,7 @@ def principal_frame(cloud: Cloud | DaskCloud, spare: Floats, *, standardise: boo
         )
     mean, scales, unit = cloud.centre, np.ones(cloud.d), cloud.unit
     if standardise:
-        spreads = cloud.unit * np.sqrt(cloud.mean_squares())
+        spreads = cloud.deviations()
         scales, unit = np.where(spreads > 0, spreads, 1), 1.0
     factors, span = 1 / (scales * unit), None
     if needed < cloud.d:

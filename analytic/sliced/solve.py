@@ -9,6 +9,7 @@ import numpy as np
 
 from analytic.arrays import Floats, Seed, one_blas_thread
 from analytic.distances.dask_cloud import cloud_of
+from analytic.distances.directions import MAX_DIRECTIONS
 from analytic.inputs import real_array, require_finite, whole_number
 from analytic.progress import progress_bar
 from analytic.sliced.closed_form import stand_in_optimum
@@ -55,7 +56,7 @@ def compare_sliced(
     Args:
         standardise: Measure each column in its standard deviations. Θ stays in the data's units.
         n_projections: How many fresh directions to measure on: by default up to 4,096, and fewer
-            for many rows in few dimensions.
+            for many rows in few dimensions. The limit is ten million.
         tolerance: The share of the least cost that the exact fit may expect to fall short by.
         names: The columns' names, by default those of a data frame.
         progress: Show a progress bar if the work takes over a second.
@@ -158,7 +159,7 @@ def _fresh_count(n_projections: int | None, frame: Frame) -> int:
     if n_projections is None:
         least = max(2 * first_directions(frame), 4 * frame.p)
         return min(max(least, 2**22 // frame.cloud.n), 4096, 1024 * (frame.p - 1) or 2)
-    return whole_number(n_projections, "n_projections", 2)
+    return whole_number(n_projections, "n_projections", 2, MAX_DIRECTIONS)
 
 
 def column_names(data: Any, names: Any, d: int) -> tuple[str, ...] | None:

@@ -30,12 +30,20 @@ def sized_array(data: Any, name: str) -> Any:
 
     if not is_dask(data):
         data = da.from_array(real_array(data, name), name=False)  # type: ignore[no-untyped-call]
-    array = data.to_dask_array() if hasattr(type(data), "to_dask_array") else data
+    array = _plain(data).to_dask_array() if hasattr(type(data), "to_dask_array") else data
     real_array(np.zeros(1, array.dtype), name)
     if np.isnan(array.size):
         array = array.copy().compute_chunk_sizes()
     real_array(np.zeros(min(array.size, 1)), name)
     return array
+
+
+def _plain(frame: Any) -> Any:
+    """With floats for nullable or mixed numbers, which NumPy would hold as objects."""
+    dtypes = [*frame.dtypes] if frame.ndim > 1 else [frame.dtype]
+    nullable = not all(isinstance(dtype, np.dtype) for dtype in dtypes)
+    numeric = all(dtype.kind in "biuf" for dtype in dtypes)
+    return frame.astype(np.float64) if numeric and (nullable or len({*dtypes}) > 1) else frame
 
 
 class DaskStream(Stream):

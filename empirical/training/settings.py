@@ -93,9 +93,7 @@ def one_of(value: Any, name: str, among: tuple[str, ...]) -> str:
 
 
 def _count(value: Any, name: str, least: int = 1, most: int = MAX_SIZE) -> int:
-    if whole_number(value, name, least) > most:
-        raise ValueError(f"{name} is {value}; the limit is {most}")
-    return int(value)
+    return whole_number(value, name, least, most)
 
 
 def _real(value: Any, name: str, allowed: Callable[[float], bool], words: str) -> float:

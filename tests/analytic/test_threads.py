@@ -1,8 +1,15 @@
 """Calls from several threads give the serial results, and leave the process as it was."""
 
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from scipy import stats
 from threadpoolctl import threadpool_limits
 
+from analytic import solve1d, solve_sliced
 from analytic.arrays import blas_libraries, one_blas_thread
+from analytic.process import without_warnings
 
 
 def blas_threads():
@@ -18,3 +25,24 @@ def test_blas_gets_its_threads_back_when_the_last_of_overlapping_holders_leaves(
         assert blas_threads() == {1}
         second.__exit__(None, None, None)
         assert blas_threads() == {2}
+
+
+def test_only_the_quiet_thread_is_silenced():
+    with without_warnings(), ThreadPoolExecutor(1) as pool:
+        warnings.warn("expected", stacklevel=1)
+        with pytest.raises(UserWarning):
+            pool.submit(warnings.warn, "another thread's").result()
+
+
+def test_solvers_on_four_threads(rng):
+    data = rng.gamma(2, size=(300, 3))
+
+    def solve(shape):
+        return solve1d(stats.gamma(shape), "relu").theta2, solve_sliced(data, 2, rng=0).distance
+
+    solve(1)  # imports add filters of their own
+    before = [*warnings.filters], blas_threads()
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(solve, range(2, 10)))
+    assert ([*warnings.filters], blas_threads()) == before
+    assert together == list(map(solve, range(2, 10)))

@@ -294,3 +294,16 @@ def test_the_lqg_optimum_against_a_search_over_the_bures_distance(rng):
 def test_what_is_no_covariance_is_refused(matrix):
     with pytest.raises(ValueError, match=r"numpy\.cov"):
         lqg_optimum(matrix, 1)
+
+
+@pytest.mark.parametrize("rows", [2, 500])
+def test_standardising_undoes_any_scales(rng, rows):
+    data, scales = rng.gamma(2, size=(rows, 3)), np.array([1e100, 1, 1e-100])
+    plain, scaled = (solve_sliced(x, 2, standardise=True, rng=0) for x in (data, data * scales))
+    assert scaled.distance == pytest.approx(plain.distance, rel=1e-4)
+    np.testing.assert_allclose(scaled.scales, data.std(axis=0) * scales, rtol=1e-12)
+
+
+def test_directions_have_a_limit():
+    with pytest.raises(ValueError, match="the limit is 10000000"):
+        solve_sliced([[0, 1], [1, 0]], 1, n_projections=10**9)

@@ -154,3 +154,22 @@ def test_killing_a_worker_midway_changes_nothing(client, tmp_path, monkeypatch, 
     assert disturbed.to_dict() == undisturbed.to_dict()
     assert disturbed.distance == pytest.approx(on_threads.distance, rel=1e-9)
     assert disturbed.distance == pytest.approx(fit(source.compute()).distance, rel=1e-6)
+
+
+def test_deviations_of_very_different_sizes(rng):
+    data, scales = rng.normal(size=(900, 3)), np.array([1e100, 0, 1e-100])
+    found = DaskCloud.of(da.from_array(data * scales, 200), "data").deviations()
+    np.testing.assert_allclose(found, data.std(axis=0) * scales, rtol=1e-12)
+
+
+def test_nullable_columns(rng):
+    pytest.importorskip("pyarrow")
+    import dask.dataframe as dd
+    import pandas as pd
+
+    values = rng.integers(0, 50, (200, 2))
+    frame = dd.from_pandas(pd.DataFrame(values, dtype="Int64"), npartitions=3)
+    assert solve1d(frame[0]).theta2 == pytest.approx(solve1d(values[:, 0]).theta2)
+    assert solve_sliced(frame, 1, rng=0).mean == pytest.approx(values.mean(axis=0))
+    with pytest.raises(ValueError, match="NaN"):
+        solve1d(frame[0].where(frame[0] > 5))
