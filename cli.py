@@ -12,15 +12,17 @@ from io import TextIOWrapper
 from typing import Any, NoReturn, TypeVar
 
 import click
+from click.core import ParameterSource
 
 import analytic
 from analytic import mixtures
 from analytic.figures import PLOT
 from analytic.files import open_samples, read_matrix
+from analytic.networks.arguments import positive_number
 from analytic.one_d.ranking import usable_families
 from analytic.one_d.storage import FORMAT as FIT_FORMAT
 from analytic.one_d.survey import survey
-from analytic.storage import Output
+from analytic.storage import JsonFormat, Output
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -30,6 +32,12 @@ _HELP = {"max_content_width": 100}
 _LAYOUT = ("na", "sheet", "delimiter", "decimal")
 _READING = ("column", "weights", *_LAYOUT)
 _SIGNS = {"positive": 1, "negative": -1}
+_FAMILY = ("h", "theta1", "sign", "confidence", "test")
+# For each option, the names in `analytic` of its solver and of that solver's result.
+_NETWORK_SOLVERS = {
+    "lipschitz": ("solve_lipschitz", "LipschitzFit"),
+    "within": ("least_lipschitz", "LipschitzFit"),
+}
 _NAMES = ", ".join(analytic.ACTIVATIONS)
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 _seed_option = click.option(
@@ -202,6 +210,9 @@ def wgan() -> None:
     metavar="LAW",
     help="The law of Z: normal (the default), uniform, or a SciPy law such as 't(5)'.",
 )
+@click.option("--lipschitz", type=float, metavar="L", help="Instead of h, any network of slope L.")
+@click.option("--within", type=float, metavar="D", help="Find the least slope for this distance.")
+@click.option("--curve", is_flag=True, help="With those two, add the floor at other slopes.")
 @click.option("--theta1", type=float, help="Hold theta1 at this value.")
 @click.option("--sign", type=click.Choice(list(_SIGNS)), help="Fix theta2's sign.")
 @click.option("--column", metavar="NAME", help="The data's column, by name or by number from 1.")
@@ -232,7 +243,10 @@ def solve1d(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Find the generator theta1 + theta2*h(Z) nearest to the data in Wasserstein distance."""
+    """Find the generator nearest to the data in Wasserstein distance.
+
+    It is theta1 + theta2*h(Z), or else a network.
+    """
     reading, every = _take(options, _READING), options["by_column"]
     if bool(data) == (dist is not None) or (more_data and not data):
         raise click.UsageError("Give either --data or --dist.")
@@ -241,13 +255,43 @@ def solve1d(
     if every and (reading["column"] or plot or save):
         raise click.UsageError("--column, --plot and --save are for one column, not --all-columns.")
     # A mistake in these should not wait for a large file to be read.
-    usable_families(options["h"], options["latent"], options["q"])
-    _check_outputs((FIT_FORMAT.output, save), (PLOT, plot))
+    if network := _network_survey(options):
+        solve, stored = network
+    else:
+        usable_families(options["h"], options["latent"], options["q"])
+        solve, stored = partial(survey, sign=_SIGNS.get(sign or ""), **options), FIT_FORMAT
+    _check_outputs((stored.output, save), (PLOT, plot))
     sources: Any = open_samples(data + more_data, every=every, **reading) if data else [dist]
-    result = survey(sources, sign=_SIGNS.get(sign or ""), **options)
+    result = solve(sources)
     best = result.entries[0].fit
     with _then_writing((best.save, save), (best.plot, plot)):
         _print(result, as_json, result.notes)
+
+
+def _network_survey(options: dict[str, Any]) -> tuple[Callable[..., Any], JsonFormat] | None:
+    """The work and the stored format, if an option asks for a network. Those options are taken."""
+    curve, choices = options.pop("curve"), _take(options, tuple(_NETWORK_SOLVERS))
+    given = {name: value for name, value in choices.items() if value is not None}
+    if curve and (options["by_column"] or not given.keys() & {"lipschitz", "within"}):
+        raise click.UsageError("--curve needs --lipschitz or --within, and one column.")
+    if not given:
+        return None
+    source_of = click.get_current_context().get_parameter_source
+    name, *others = [*given, *(o for o in _FAMILY if source_of(o) is ParameterSource.COMMANDLINE)]
+    if others:
+        raise click.UsageError(f"--{name} cannot be combined with --{others[0]}.")
+    if options["latent"].strip().lower() != "normal":
+        raise click.UsageError(f"--{name} holds for a standard normal latent only; omit --latent.")
+    from analytic.networks.survey import survey_networks
+
+    size = positive_number(given[name], f"--{name}")
+    solver, result = (getattr(analytic, public) for public in _NETWORK_SOLVERS[name])
+    return partial(
+        survey_networks,
+        solve=lambda data: solver(data, size, options["q"]),
+        by_column=options["by_column"],
+        curve=curve,
+    ), result.FORMAT
 
 
 @wgan.command(context_settings=_HELP)

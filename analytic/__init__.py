@@ -18,6 +18,10 @@ if TYPE_CHECKING:
         theorem1_constant,
         theorem2_constant,
     )
+    from analytic.networks.lipschitz.bounds import least_share_between, lipschitz_floor
+    from analytic.networks.lipschitz.fit import LipschitzFit
+    from analytic.networks.lipschitz.solve import least_lipschitz, lipschitz_curve, solve_lipschitz
+    from analytic.networks.loading import load_generator
     from analytic.sliced.closed_form import stand_in_optimum
     from analytic.sliced.fit import SlicedFit
     from analytic.sliced.lqg import lqg_optimum
@@ -48,6 +52,13 @@ _MODULES = {
     "linear_distance": "sliced.solve",
     "SlicedFit": "sliced.fit",
     "lqg_optimum": "sliced.lqg",
+    "solve_lipschitz": "networks.lipschitz.solve",
+    "lipschitz_curve": "networks.lipschitz.solve",
+    "least_lipschitz": "networks.lipschitz.solve",
+    "LipschitzFit": "networks.lipschitz.fit",
+    "lipschitz_floor": "networks.lipschitz.bounds",
+    "least_share_between": "networks.lipschitz.bounds",
+    "load_generator": "networks.loading",
     "theorem1_constant": "mixtures",
     "corollary3_constant": "mixtures",
     "theorem2_constant": "mixtures",
@@ -57,6 +68,7 @@ __all__ = [
     "ACTIVATIONS",
     "DIVERGENCES",
     "Fit",
+    "LipschitzFit",
     "Ranking",
     "SlicedFit",
     "certify_descent",
@@ -64,7 +76,12 @@ __all__ = [
     "corollary3_constant",
     "derive",
     "determinant_derivative",
+    "least_lipschitz",
+    "least_share_between",
     "linear_distance",
+    "lipschitz_curve",
+    "lipschitz_floor",
+    "load_generator",
     "lqg_optimum",
     "precise_gradient",
     "precise_objective",
@@ -73,6 +90,7 @@ __all__ = [
     "sliced_objective_gradient",
     "sliced_wasserstein",
     "solve1d",
+    "solve_lipschitz",
     "solve_sliced",
     "stand_in_optimum",
     "symbolic_gradient",

@@ -66,6 +66,10 @@ class Data:
             self._law = sort_sample(self.values, self.weights)
         return self._law
 
+    def whole_law(self) -> DataLaw:
+        """The law itself, or the finest summary of one that is streamed."""
+        return self.law()
+
     def expect_many_fits(self) -> None:
         self.law()
 
@@ -109,6 +113,10 @@ class StreamedData(Data):
     def evidence(self, kept: DataLaw) -> Evidence:
         return Evidence.of(kept, len(self.stream), self.stream.census.weighing)
 
+    def whole_law(self) -> DataLaw:
+        *_, finest = self.moments(resolve_family("identity", "normal").table)
+        return finest.sample
+
     def expect_many_fits(self) -> None:
         """Each fit starts from the summary of the one before."""
 
@@ -149,6 +157,13 @@ def data_sets(
     if weights is not None or axis is not None:
         raise ValueError("weights and axis apply to samples; leave them out for a distribution")
     return iter([Data.of_distribution(data, q)])
+
+
+def whole_evidence(data: Any, weights: Any, q: int, progress: bool) -> Evidence:
+    """The law of one sample or distribution, for a solver that needs all of its quantiles."""
+    (prepared,) = data_sets(data, weights, None, q, progress)
+    with prepared.watched(progress):
+        return prepared.evidence(prepared.whole_law())
 
 
 def _prepared(sample: tuple[Numbers, Numbers | None] | Stream, progress: bool) -> Data:

@@ -47,14 +47,14 @@ def decode(stored: Any) -> tuple[list[Optimum], int | None, int, Family, Constra
         return optima, n, checked_order(stored["q"]), family, constraints, axis
 
 
-def _number(value: Any) -> float:
+def finite_number(value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not math.isfinite(value):
         raise ValueError(f"{value!r} stands where a finite number should")
     return float(value)
 
 
 def _optional(value: Any) -> float | None:
-    return None if value is None else _number(value)
+    return None if value is None else finite_number(value)
 
 
 def _optimum(*row: Any) -> Optimum:
@@ -63,8 +63,8 @@ def _optimum(*row: Any) -> Optimum:
         raise ValueError("case must be 'I' or 'II', and unique must be true or false")
     if residuals is not None:
         first, second = residuals
-        residuals = _number(first), _number(second)
-    numbers = _number(theta1), _number(theta2), _number(distance)
+        residuals = finite_number(first), finite_number(second)
+    numbers = finite_number(theta1), finite_number(theta2), finite_number(distance)
     return Optimum(*numbers, case, unique, _optional(explained), residuals)
 
 

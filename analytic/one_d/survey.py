@@ -1,6 +1,7 @@
 """Everything that the solve1d command reports: fits of each source, with intervals and tests."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ from analytic.laws.distributions import parse_distribution, with_parameter_names
 from analytic.one_d import report
 from analytic.one_d.fit import Fit
 from analytic.one_d.inference.goodness import GoodnessOfFit
-from analytic.one_d.ranking import Ranking, means_all, rank_activations
+from analytic.one_d.ranking import means_all, rank_activations
 from analytic.text import line, table
 
 # A column of a file, or the text of a distribution.
@@ -24,9 +25,8 @@ class Entry:
     test: GoodnessOfFit | None
 
     def to_dict(self) -> dict[str, Any]:
-        source = self.source
         extras = {
-            "input": {"distribution": source} if isinstance(source, str) else source.to_dict(),
+            "input": source_to_dict(self.source),
             "interval": self.interval,
             "goodness_of_fit": self.test and self.test.to_dict(),
         }
@@ -64,24 +64,15 @@ class Survey:
 
     def __str__(self) -> str:
         first = self.entries[0]
-        if isinstance(first.source, str):
-            heading = line("distribution", with_parameter_names(first.source))
-        else:
-            heading = first.source.describe(column=not self.by_column)
+        heading = source_heading(first.source, self.by_column)
         if not (self.by_column or self.by_activation):
             return "\n".join([heading, str(first.fit), *(line(*x) for x in first.extras().items())])
         generator = report.generator(None if self.by_activation else first.fit.h, first.fit.latent)
         return f"{heading}\n{generator}\n\n{table([self._row(entry) for entry in self.entries])}"
 
     def _row(self, entry: Entry) -> dict[str, str]:
-        row: dict[str, str] = {}
-        source, fit = entry.source, entry.fit
-        if self.by_column and not isinstance(source, str):
-            row |= {
-                "column": source.column or "1",
-                "used": str(fit.n),
-                "missing": str(source.skipped),
-            }
+        fit = entry.fit
+        row = source_cells(entry.source) if self.by_column else {}
         if self.by_activation:
             row["h"] = fit.h
         return row | report.cells(fit.optima()[0], fit.q) | entry.extras()
@@ -102,23 +93,42 @@ def survey(
     entries: list[Entry] = []
     notes: list[str] = []
     for source in sources:
-        try:
-            ranking = _rank(source, h, options)
+        with reading(source, by_column) as data:
+            ranking = rank_activations(data, h, **options)
             entries += [_entry(source, fit, confidence, test, counts, rng) for fit in ranking]
-        except ValueError as error:
-            if by_column and not isinstance(source, str):
-                raise ValueError(f"in column {source.column!r}, {error}") from None
-            raise
         notes += () if isinstance(source, str) else source.notes
         notes += [f"skipped {name}: {why}" for name, why in ranking.skipped]
     by_activation = len(h) > 1 or means_all(h[0])
     return Survey(tuple(entries), by_column, by_activation, tuple(dict.fromkeys(notes)))
 
 
-def _rank(source: Source, h: Sequence[str], options: dict[str, Any]) -> Ranking:
+@contextmanager
+def reading(source: Source, by_column: bool) -> Iterator[Any]:
+    """The source as a solver's data. Among several columns, a refusal names the one at fault."""
+    try:
+        yield parse_distribution(source) if isinstance(source, str) else source
+    except ValueError as error:
+        if by_column and not isinstance(source, str):
+            raise ValueError(f"in column {source.column!r}, {error}") from None
+        raise
+
+
+def source_to_dict(source: Source) -> dict[str, Any]:
+    return {"distribution": source} if isinstance(source, str) else source.to_dict()
+
+
+def source_heading(source: Source, by_column: bool) -> str:
     if isinstance(source, str):
-        return rank_activations(parse_distribution(source), h, **options)
-    return rank_activations(source, h, **options)
+        return line("distribution", with_parameter_names(source))
+    return source.describe(column=not by_column)
+
+
+def source_cells(source: Source) -> dict[str, str]:
+    """The start of a column's row in a table of fits."""
+    if isinstance(source, str):
+        return {}
+    used, missing = str(len(source.values)), str(source.skipped)
+    return {"column": source.column or "1", "used": used, "missing": missing}
 
 
 def _entry(
