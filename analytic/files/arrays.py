@@ -1,56 +1,65 @@
-"""NumPy's .npy and .npz."""
+"""Arrays: NumPy's .npy and .npz, and IDX, the format of MNIST."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analytic.files.names import find_name, has_names, spelled_out
-from analytic.files.table import (
-    PREVIEW_ROWS,
-    Arrays,
-    Cells,
-    Table,
-    Windows,
-    listed,
-    quoted,
-    reporting_damage,
-)
+from analytic.files.grid import PREVIEW_ROWS, Cells, Grid
+from analytic.files.names import find_name, has_names, listed, quoted, spelled_out
+from analytic.files.request import reporting_damage
 from analytic.streams import stream
 from analytic.streams.mapped import mapping, visit
 
 if TYPE_CHECKING:
     from zipfile import ZipFile
 
+# The arrays of a file by name, which is "" for a lone one.
+Arrays = dict[str, NDArray[Any]]
+
 MAX_COLUMNS = 100_000
+MAX_HEADER_BYTES = 2**20
+IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 
 
-def load_npy(source: str | bytes) -> Arrays:
+def load_npy(source: str | bytes) -> NDArray[Any]:
     """The array in a file, which is mapped into memory, or in bytes already read."""
-    return {"": _read_array(source)}
-
-
-def load_npz(archive: "ZipFile") -> Arrays:
-    with reporting_damage(".npz file"):
-        members = {name: archive.read(name) for name in archive.namelist() if name.endswith(".npy")}
-    arrays = [(name.removesuffix(".npy"), _read_array(members.pop(name))) for name in [*members]]
-    # Beside arrays, a scalar is a setting, such as a seed.
-    return {name: array for name, array in arrays if array.ndim} or dict(arrays)
-
-
-def _read_array(source: str | bytes) -> NDArray[Any]:
     with reporting_damage("NumPy array"):
         try:
-            if isinstance(source, str):
-                return np.load(source, mmap_mode="r", allow_pickle=False)
-            return np.load(io.BytesIO(source), allow_pickle=False)
+            return np.load(
+                source if isinstance(source, str) else io.BytesIO(source),
+                mmap_mode="r" if isinstance(source, str) else None,
+                allow_pickle=False,
+                max_header_size=MAX_HEADER_BYTES,
+            )
         except ValueError as error:
             if "object" not in str(error).lower():
                 raise
     # Objects stay unread. The stand-in is refused only if its column is chosen.
     return np.empty(1, dtype=object)
+
+
+def load_npz(archive: "ZipFile") -> Arrays:
+    with reporting_damage(".npz file"):
+        members = {name: archive.read(name) for name in archive.namelist() if name.endswith(".npy")}
+    arrays = {name.removesuffix(".npy"): load_npy(members.pop(name)) for name in [*members]}
+    if "mu" in arrays and "sigma" in arrays and arrays["sigma"].shape == arrays["mu"].shape * 2:
+        raise ValueError(
+            "the file holds a mean and a covariance, mu and sigma, as saved for FID, and no "
+            "samples; save the features themselves, one row for each sample"
+        )
+    # Beside arrays, a scalar is a setting, such as a seed.
+    return {name: array for name, array in arrays.items() if array.ndim} or arrays
+
+
+def load_idx(content: bytes) -> NDArray[Any]:
+    """A type code, the sizes, then big-endian values."""
+    with reporting_damage("IDX file"):
+        shape = np.frombuffer(content, ">u4", content[3], offset=4).tolist()
+        values = np.frombuffer(content, IDX_TYPES[content[2]], offset=4 + 4 * len(shape))
+        return values.reshape(shape).astype(values.dtype.newbyteorder("="), copy=False)
 
 
 def choose_array(arrays: Arrays, entries: Sequence[str]) -> tuple[str, list[str], list[str]] | None:
@@ -89,38 +98,55 @@ def sample_rows(array: NDArray[Any]) -> tuple[NDArray[Any], tuple[int, ...]]:
     return array.reshape(len(array), -1), array.shape[1:]
 
 
-def table_from_arrays(arrays: Arrays, *, flatten: bool = False) -> Table:
-    """The arrays' columns. With `flatten`, each value of a sample such as an image is one."""
-    columns = [c for name, array in arrays.items() for c in _columns(name, array, flatten)]
+class ArrayGrid(Grid):
+    """Columns that are in memory, or mapped into it."""
 
-    def cells(values: NDArray[Any]) -> Cells:
-        return [text.strip() for text in values.tolist()] if values.dtype.kind == "U" else values
+    def __init__(self, columns: Iterable[tuple[str, Cells]]) -> None:
+        pairs = list(columns)
+        super().__init__([name for name, _ in pairs])
+        self.columns = [cells for _, cells in pairs]
 
-    def read(positions: Sequence[int], rows: slice) -> Iterator[list[Cells]]:
-        chosen = [columns[i][1] for i in positions]
+    @staticmethod
+    def of(arrays: Arrays, *, flatten: bool) -> "ArrayGrid":
+        """The arrays' columns. With `flatten`, each value of a sample such as an image is one."""
+        grid = ArrayGrid(c for name, a in arrays.items() for c in array_columns(name, a, flatten))
+        grid.nan_is_missing = False
+        if len({*map(len, grid.columns)}) == 1 and all(map(mapping, arrays.values())):
+            grid.rows, grid.mapped = len(grid.columns[0]), True
+        return grid
+
+    def load(self, positions: Sequence[int], as_text: Collection[int] = ()) -> list[Cells]:
+        return [_cells(self.columns[i]) for i in positions]
+
+    def head(self) -> list[Cells]:
+        return [_cells(cells[:PREVIEW_ROWS]) for cells in self.columns]
+
+    def blocks(self, positions: Sequence[int], rows: slice) -> Iterator[list[Cells]]:
+        chosen = [np.asarray(self.columns[i]) for i in positions]
         for part in visit(chosen, rows, stream.BLOCK):
-            yield [cells(np.asarray(values[part])) for values in chosen]
+            yield [_cells(values[part]) for values in chosen]
 
-    lengths = {len(values) for _, values in columns}
-    is_mapped = len(lengths) == 1 and all(mapping(array) for array in arrays.values())
-    return Table(
-        names=[name for name, _ in columns],
-        preview=[cells(values[:PREVIEW_ROWS]) for _, values in columns],
-        load=lambda positions: [cells(columns[i][1]) for i in positions],
-        locate=lambda index: f"row {index + 1} (index {index})",
-        nan_is_missing=False,
-        windows=Windows(lengths.pop(), read, mapped=True) if is_mapped else None,
-    )
+    def locate(self, row: int) -> str:
+        return f"row {row + 1} (index {row})"
 
 
-def _columns(name: str, array: NDArray[Any], flatten: bool) -> Iterator[tuple[str, NDArray[Any]]]:
+def _cells(cells: Cells) -> Cells:
+    if not isinstance(cells, np.ndarray) or cells.dtype.kind not in "UST":
+        return cells
+    import polars as pl
+
+    texts = np.strings.decode(cells, "utf-8", "replace") if cells.dtype.kind == "S" else cells
+    return pl.Series(texts.tolist(), dtype=pl.String)
+
+
+def array_columns(name: str, array: NDArray[Any], flatten: bool) -> Iterator[tuple[str, Cells]]:
     """Views of the columns. Those of a named matrix X are X:1, X:2, ..."""
     prefix = f"{name}:" if name else ""
     rows = sample_rows(array)[0] if flatten else array
     squeezed = rows.reshape([length for length in rows.shape if length != 1])
     if array.dtype.names:
         for field in array.dtype.names:
-            yield from _columns(prefix + field, array[field], flatten)
+            yield from array_columns(prefix + field, array[field], flatten)
     elif squeezed.ndim <= 1 or array.size == 0:
         yield name, squeezed.reshape(-1)
     elif squeezed.ndim == 2 and squeezed.shape[1] <= MAX_COLUMNS:

@@ -1,11 +1,13 @@
 """What the text of one cell can mean."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 
-SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
-_MISSING = {"", "na", "n/a", "<na>", "nan", "-nan", "null", "none", "\\n", *SPREADSHEET_ERRORS}
+SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!")
+# Among words only these spellings are gaps, since "none" or "Na" may be a category.
+GAPS = {"", "?", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "-NaN", "-nan", "NaT", "NULL", "null"}
+GAPS |= {"None", "\\N", "#CALC!", *SPREADSHEET_ERRORS}
+_MISSING = {gap.casefold() for gap in GAPS}
 
 
 def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -15,17 +17,22 @@ def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 
 
 _NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
-_PLAIN = re.compile(r"^-?\d+[.,]?\d*(?:[eE][+-]?\d+)?$", re.M | re.A)
-_DATE = re.compile(
-    r"\d{4}([-/.]\d\d?[-/.]\d|[-/]\d\d?$|-?[QWM]\d)|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}\b|\d+:\d\d"
+_CURRENCY = r"[A-Z]{0,3}[$£¥\u20a0-\u20c0]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD"
+# Not the endings of 1st, 50k or 12A, which name categories.
+_UNIT = r"[%‰円元]|°[CF]?|(?<= )[A-Z]\w{0,2}|(?!(?:st|nd|rd|th|k)$)[a-zµ][a-zA-Z/²³]{0,7}"
+_AMOUNT = re.compile(
+    rf"(?P<open>\()?(?P<sign>[+-]?)(?P<before>{_CURRENCY})? ?"
+    r"(?P<digits>[+-]?[.,]?\d(?:[\d.,'’ ]*\d)?(?:[eE][+-]?\d+)?)"
+    rf" ?(?P<after>{_CURRENCY}|{_UNIT})?(?(open)\))"
 )
-# Digits with a stray letter or two, a unit or a currency: a mistyped number rather than a name.
+# Digits with a slip of the finger: a mistyped number rather than a name.
 _NEAR_NUMBER = re.compile(
-    r"(?:about|approx|circa|ca|[Ool]|[a-z](?=\d+[.,]\d))?\W*\d[\W\d_]*(?:[^\W\d_][\W\d_]*){0,2}"
+    r"(?:about|approx|circa|ca|[a-z](?=\d+[.,]\d))?[^\w<>]*(?=.*\d)[\dOol][\dOol.,_]*[^\w+]?"
 )
+_DOTTED_DATE = re.compile(r"\d+\.\d\d?\.\d+")
 # Full-width forms, typographic minus signs, and no-break and thin spaces.
 _TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
-    "−–\u00a0\u2009\u202f", "--   "
+    "−–\u00a0\u2009\u202f￥", "--   ¥"
 )
 
 
@@ -42,18 +49,26 @@ def parse_number(text: str, decimal: str) -> float | None:
     return float(digits.replace(",", "."))
 
 
+def split_unit(text: str) -> tuple[str, str]:
+    """An amount's signed digits and its currency or unit: ($4.73) gives -4.73 and $."""
+    match = _AMOUNT.fullmatch(_standard(text))
+    if match is None:
+        return text, ""
+    sign = "-" if match["open"] else match["sign"]
+    return sign + match["digits"], (match["before"] or "") + (match["after"] or "")
+
+
 def is_number(text: str, decimal: str | None = None) -> bool:
-    return any(_NUMBER[mark].fullmatch(_standard(text)) for mark in decimal or ".,")
+    text = _standard(text)
+    return any(_NUMBER[mark].fullmatch(text) for mark in decimal or ".,")
 
 
 def looks_numeric(text: str) -> bool:
-    """Whether the cell is a number, or was probably meant as one."""
-    return is_number(text) or bool(_NEAR_NUMBER.fullmatch(text) and not _DATE.match(text))
-
-
-def count_plain_numbers(cells: Iterable[str]) -> int:
-    """A quick lower bound on how many cells are numbers."""
-    return len(_PLAIN.findall("\n".join(cell for cell in cells if "\n" not in cell)))
+    """Whether the cell is a number or an amount, or was probably meant as one."""
+    if _NUMBER["."].fullmatch(text):
+        return True
+    is_near = _NEAR_NUMBER.fullmatch(text) and not _DOTTED_DATE.fullmatch(text)
+    return bool(is_near) or is_number(split_unit(text)[0])
 
 
 def is_missing(text: str, na: Iterable[str]) -> bool:
@@ -63,15 +78,9 @@ def is_missing(text: str, na: Iterable[str]) -> bool:
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark that most cells require. 0,5 requires the comma; 1,234 and 12 require neither."""
-    texts = list(cells)
-    joined = "\n".join(texts)
-    votes = (is_number(t, ".") - is_number(t, ",") for t in texts if "," in t or "." in t)
+    texts = [text for text in cells if "," in text or "." in text]
+    votes = (is_number(text, ".") - is_number(text, ",") for text in texts)
     # Where no cell can require the comma, the first that requires the point settles it.
-    is_one_sided = joined.isascii() and "," not in joined and not re.search(r"\.\d{3}\.", joined)
+    is_one_sided = not re.search(r",|\.\d{3}\.", "\n".join(texts))
     points = any(votes) if is_one_sided else sum(votes)
     return None if points == 0 else "." if points > 0 else ","
-
-
-def name_key(name: str) -> str:
-    """Names with the same key match, whatever their case, spacing or Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())

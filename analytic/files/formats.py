@@ -2,84 +2,125 @@
 
 import io
 import os
+import re
 import sys
 
-from analytic.files.arrays import load_npy, load_npz
-from analytic.files.idx import is_idx, load_idx
-from analytic.files.table import Arrays, Options, Table, reporting_damage
+from analytic.files.arrays import IDX_TYPES, ArrayGrid, Arrays, load_idx, load_npy, load_npz
+from analytic.files.grid import Grid
+from analytic.files.request import Options, reporting_damage
 
 MAX_UNPACKED_BYTES = 16 * 2**30
 
-_NPY, _ZIP, _PARQUET = b"\x93NUMPY", (b"PK\x03\x04", b"PK\x05\x06"), b"PAR1"
+_START_BYTES = 256
+_SAVE_SAMPLES = "save the samples with numpy.save"
 _UNSUPPORTED = {
-    (b"\x1f\x8b", b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"): "compressed; unpack it first",
-    (b"\xd0\xcf\x11\xe0",): "an old or password-protected workbook; save it as plain xlsx or CSV",
-    (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): (
-        "a saved Python object, which is never loaded; write the numbers with numpy.save"
+    rb"\x1f\x8b|BZh.1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "compressed, and not just by gzip; unpack it",
+    rb"\xd0\xcf\x11\xe0": "an old or password-protected workbook; save it as plain xlsx or CSV",
+    rb"\x80[\x02-\x05]": f"a saved Python object, which is never loaded; {_SAVE_SAMPLES}",
+    rb"\x08[\x01-\x1f][\x12\x1a\x22\x28\x32\x3a]": (
+        f"an ONNX model, which is not run; export the model with torch.export, or {_SAVE_SAMPLES}"
     ),
-    (b"\x89HDF", b"ARROW1", b"MATLAB ", b"SQLite format", b"%PDF-", b"\x89PNG"): (
+    rb'...\0{5}\{"': f"in the safetensors format; {_SAVE_SAMPLES}",
+    rb"version https://git-lfs": "a Git LFS pointer, not the data; fetch that with git lfs pull",
+    rb"\x89HDF|MATLAB |SQLite format|%PDF-|\x89PNG": (
         "in a format that is not supported; save the numbers as CSV, .npy or Parquet"
     ),
 }
 
 
-def load_file(path: str, options: Options) -> Table | Arrays:
-    content, source = _read(path)
-    if content.startswith(_NPY):
-        return load_npy(source)
-    if not content or content.isspace():
-        raise ValueError("the file is empty; check the step that wrote it")
-    if content.startswith(_ZIP):
-        return _load_zip(content, options)
-    # PAR1 may also be the first name in a header.
-    if content.startswith(_PARQUET) and (content.endswith(_PARQUET) or content[4] == 0x15):
-        from analytic.files.parquet import load_parquet
+def load_grid(path: str, options: Options) -> Grid:
+    content = load_file(path, options)
+    return content if isinstance(content, Grid) else ArrayGrid.of(content, flatten=False)
 
-        return load_parquet(source)
-    if is_idx(content):
-        return {"": load_idx(content)}
-    for signatures, problem in _UNSUPPORTED.items():
-        if content.startswith(signatures):
+
+def load_file(path: str, options: Options) -> Grid | Arrays:
+    start, source = _open(path)
+    if start.startswith(b"\x1f\x8b"):
+        source = _gunzipped(_whole(source))
+        start = source[:_START_BYTES]
+    if start.startswith(b"\x93NUMPY"):
+        return {"": load_npy(source)}
+    if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return _load_zip(_whole(source), options)
+    if len(start) > 3 and start[:2] == b"\0\0" and start[2] in IDX_TYPES and start[3]:
+        return {"": load_idx(_whole(source))}
+    for signature, problem in _UNSUPPORTED.items():
+        if re.match(signature, start, re.DOTALL):
             raise ValueError(f"the file is {problem}")
-    from analytic.files.text import load_text
+    # PAR1 may also be the first name in a header.
+    if re.match(rb"PAR1[\x00-\x08\x15-\x1f]|ARROW1\0", start):
+        from analytic.files.frames import load_columnar
 
-    return load_text(content, options)
+        return load_columnar(source, is_parquet=start.startswith(b"PAR1"))
+    from analytic.files.text import decode, load_text
 
+    if re.match(rb'[\xef\xbb\xbf\xff\xfe\s\0[]*\{[\s\0]*"', start):
+        from analytic.files.frames import load_json
 
-def _read(path: str) -> tuple[bytes, bytes | str]:
-    """The bytes twice, or for a file that can be read in place, its first bytes and its path."""
-    try:
-        if path == "-":
-            if sys.stdin is None or sys.stdin.isatty():
-                raise ValueError("nothing is piped in; pipe the data in, or name a file")
-            return (content := sys.stdin.buffer.read()), content
-        if os.path.isdir(path):
-            raise ValueError("this is a directory; name a file in it")
-        with open(path, "rb", buffering=0) as file:
-            if os.path.isfile(path):
-                if (start := file.read(len(_NPY))).startswith((_NPY, _PARQUET + b"\x15")):
-                    return start, path
-                file.seek(0)
-            return (content := file.readall()), content
-    except OSError as error:
-        raise ValueError(f"cannot be read ({error.strerror}); check the path") from error
+        return load_json(decode(_whole(source), options.encoding)[0])
+    return load_text(source, options)
 
 
-def _load_zip(content: bytes, options: Options) -> Table | Arrays:
+def _open(path: str) -> tuple[bytes, bytes | str]:
+    """The first bytes, and the path if it can be read again, or else all of the bytes."""
+    if path == "-":
+        if sys.stdin is None or sys.stdin.isatty():
+            raise ValueError("nothing is piped in; pipe the data in, or name a file")
+        content = sys.stdin.buffer.read()
+    elif os.path.isdir(path):
+        raise ValueError("this is a directory; name a file in it")
+    elif os.path.isfile(path):
+        with open(path, "rb") as file:
+            # polars would take a relative path such as s3://a or ~ for something else.
+            return file.read(_START_BYTES), os.path.abspath(path)
+    else:
+        content = _whole(path)
+    return content[:_START_BYTES], content
+
+
+def _whole(source: bytes | str) -> bytes:
+    if isinstance(source, bytes):
+        return source
+    with open(source, "rb") as file:
+        return file.read()
+
+
+def _require_room(size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise ValueError(
+            f"the file unpacks to over {MAX_UNPACKED_BYTES // 2**30} GiB; save the numbers as .npy"
+        )
+
+
+def _gunzipped(content: bytes) -> bytes:
+    from gzip import GzipFile
+
+    unpacked = io.BytesIO()
+    with reporting_damage("gzip file"), GzipFile(fileobj=io.BytesIO(content)) as file:
+        while unpacked.tell() <= MAX_UNPACKED_BYTES and unpacked.write(file.read(2**24)):
+            pass
+    _require_room(unpacked.tell())
+    return unpacked.getvalue()
+
+
+def _load_zip(content: bytes, options: Options) -> Grid | Arrays:
     from zipfile import ZipFile
 
     with reporting_damage("zip container (.npz or xlsx)"):
         archive = ZipFile(io.BytesIO(content))
-    if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-        raise ValueError(
-            f"the file unpacks to over {MAX_UNPACKED_BYTES // 2**30} GiB; save the numbers as .npy"
-        )
-    if "xl/workbook.xml" in archive.namelist():
+    _require_room(sum(member.file_size for member in archive.infolist()))
+    names = archive.namelist()
+    if "xl/workbook.xml" in names:
         from analytic.files.workbook import load_workbook
 
         return load_workbook(content, archive, options)
-    if any(name.endswith(".npy") for name in archive.namelist()):
+    if any(name.endswith(".npy") for name in names):
         return load_npz(archive)
+    if any(name.endswith(("/data.pkl", "/archive_format")) for name in names):
+        raise ValueError(
+            "the file was saved by PyTorch, and is never loaded as data; save a tensor with "
+            "numpy.save(path, tensor.numpy(force=True))"
+        )
     raise ValueError(
         "the file is a zip archive with no NumPy arrays or xlsx sheets; unpack it, or save the "
         "numbers as CSV"

@@ -8,15 +8,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from analytic.files.arrays import choose_array, sample_rows, table_from_arrays
-from analytic.files.cells import is_number
+from analytic.arrays import CHUNK, chunks
+from analytic.files.arrays import ArrayGrid, choose_array, sample_rows
 from analytic.files.columns import coordinates
-from analytic.files.conversion import coded_cells, require_cells, require_real, to_numbers
 from analytic.files.formats import load_file
-from analytic.files.names import find_columns, find_name, spelled_out
-from analytic.files.request import checked_options, naming_source
-from analytic.files.table import Options, Table, counted, listed, quoted
-from analytic.files.totals import find_totals, refuse_inner_summaries
+from analytic.files.grid import Field, Grid
+from analytic.files.names import counted, entries_of, find_columns, find_name, listed, quoted
+from analytic.files.numbers import (
+    coded_cells,
+    likely_codes,
+    require_cells,
+    require_real,
+    to_numbers,
+)
+from analytic.files.request import Options, header_hints, naming_source
 from analytic.text import line, printable
 
 
@@ -76,32 +81,30 @@ def read_matrix(
     sheet: str | None = None,
     delimiter: str | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
     keep_invalid: bool = False,
     label_column: str | None = None,
 ) -> FileMatrix:
-    """Read a .npy, .npz, IDX, text, Parquet or xlsx file as (n, d); "-" is standard input.
+    """Read the numbers of a file as (n, d); "-" is standard input.
 
     Each of `columns` is a name, a number from 1, a list such as "a,b" or a range such as "2-5".
     Without any, all columns that can be data are read. Rows with a missing cell are dropped and
     infinity is refused, unless `keep_invalid` leaves them in place as NaN and inf. The values of
     an array are not examined. `label_column` is kept apart, as it is, and may hold text.
-    The other options are those of `read_samples`.
+    The other options are those of `read_table`.
 
     Raises ValueError or TypeError with the cause, the remedy and the row.
     """
     path = os.fsdecode(source)
-    entries = [*map(str, [columns] if isinstance(columns, str | int) else columns)]
-    # The list 2,3 must not make a header of a row that holds the decimal 2,3.
-    hints = spelled_out(entries, [entry for entry in entries if not is_number(entry, ",")])
-    options = checked_options(hints, na, sheet, delimiter, decimal, keep_invalid)
+    entries = entries_of(columns)
+    options = Options(header_hints(entries), na, sheet, delimiter, decimal, encoding, keep_invalid)
     with naming_source(path) as name:
         content = load_file(path, options)
-        if isinstance(content, Table):
-            return _from_table(content, entries, options, name, label_column)
+        if isinstance(content, Grid):
+            return _from_grid(content, entries, options, name, label_column)
         if label_column or (choice := choose_array(content, entries)) is None:
-            return _from_table(
-                table_from_arrays(content, flatten=True), entries, options, name, label_column
-            )
+            grid = ArrayGrid.of(content, flatten=True)
+            return _from_grid(grid, entries, options, name, label_column)
         key, numbers, notes = choice
         return _from_array(content[key], numbers, options, name, notes)
 
@@ -122,75 +125,52 @@ def _from_array(
     return FileMatrix(values, names, False, shape, source, skipped, tuple(notes))
 
 
-def _from_table(
-    table: Table, entries: Sequence[str], options: Options, source: str, label_column: str | None
+def _from_grid(
+    grid: Grid, entries: Sequence[str], options: Options, source: str, label_column: str | None
 ) -> FileMatrix:
-    label = None if label_column is None else find_name(table.names, label_column, "column")
+    label = None if label_column is None else find_name(grid.names, label_column, "column")
     positions, notes = (
-        (find_columns(table.names, entries), []) if entries else coordinates(table, options, label)
+        (find_columns(grid.names, entries), []) if entries else coordinates(grid, options, label)
     )
     if label in positions:
         raise ValueError("--column and --label-column name the same column; choose it for one")
-    refuse_inner_summaries(table)
-    columns = [
-        to_numbers(table, position, cells, options)
-        for position, cells in zip(positions, table.load(positions), strict=True)
-    ]
-    for position, column in zip(positions, columns, strict=True):
-        if len(column.values) != len(columns[0].values):
-            raise ValueError(
-                f"column {table.label(position)} has {counted(len(column.values), 'row')} but "
-                f"{table.label(positions[0])} has {len(columns[0].values)}; choose columns of "
-                "one length with --column"
-            )
-        if table.nan_is_missing and not options.keep_invalid:
-            valid = np.isfinite(column.values) | column.missing
-            require_cells(valid, table, position, column.values, "a finite number")
-    values = np.stack([column.values for column in columns]).T
-    absent = np.zeros(len(values), dtype=bool)
-    missing = np.stack([absent if c.missing is None else c.missing for c in columns]).T
-    labels = None if label is None else np.asarray(table.load([label])[0])
-    if labels is not None and len(labels) != len(values):
-        raise ValueError(
-            f"there are {len(labels)} labels for {len(values)} rows; give one for each"
-        )
-    if (total := _totals_row(table, positions, values, missing, notes)) is not None:
-        values, missing = np.delete(values, total, axis=0), np.delete(missing, total, axis=0)
-        labels = None if labels is None else np.delete(labels, total)
-    values, skipped = _settle_missing(values, missing, options)
-    remarks = [note for column in columns for note in column.notes]
+    fields = grid.fields(positions if label is None else [*positions, label])
+    labels = None if label is None else _labels(fields.pop())
+    columns = [to_numbers(field, options) for field in fields]
+    missing = np.zeros((len(columns), len(fields[0].cells)), dtype=bool)
+    for field, (values, gaps, remarks), row in zip(fields, columns, missing, strict=True):
+        if gaps is not None:
+            row |= gaps
+        if grid.nan_is_missing and not options.keep_gaps:
+            require_cells(np.isfinite(values) | row, field, values, "a finite number")
+        notes += [*remarks, *likely_codes(field, values[~row] if options.na else values)]
+    values, skipped = _settle_missing(
+        _side_by_side([c.values for c in columns]), missing.T, options
+    )
     return FileMatrix(
-        values=np.ascontiguousarray(values),
-        names=tuple(map(table.name, positions)),
-        named=any(table.names[position] for position in positions),
+        values=values,
+        names=tuple(map(grid.name, positions)),
+        named=any(grid.names[position] for position in positions),
         shape=(len(positions),),
         source=source,
         skipped=skipped,
-        notes=tuple(dict.fromkeys([*table.notes, *remarks, *notes])),
-        labels=labels[~missing.any(axis=1)] if labels is not None and skipped else labels,
+        notes=tuple(dict.fromkeys([*grid.notes, *notes])),
+        labels=labels[~missing.any(axis=0)] if labels is not None and skipped else labels,
     )
 
 
-def _totals_row(
-    table: Table,
-    positions: Sequence[int],
-    values: NDArray[Any],
-    missing: NDArray[np.bool_],
-    notes: list[str],
-) -> int | None:
-    """The row that holds the totals, if any. A total also counts rows that will be dropped."""
-    ends = np.array([any(map(is_number, table.last_row[i : i + 1])) for i in positions])
-    rows = np.flatnonzero(~missing[:, ends].all(axis=1))
-    if len(rows) < 2:
-        return None
-    last = int(rows[-1])
-    present = values[: last + 1]
-    if missing.any():
-        present = present[:, ~missing[last]]
-        present[missing[: last + 1, ~missing[last]]] = 0
-    is_total, remarks = find_totals(table, present, last)
-    notes += remarks
-    return last if is_total else None
+def _labels(field: Field) -> NDArray[Any]:
+    if isinstance(field.cells, np.ndarray):
+        return field.cells
+    return np.array(field.words.texts.to_list())[field.words.codes]
+
+
+def _side_by_side(columns: list[NDArray[Any]]) -> NDArray[Any]:
+    """The columns side by side, copied in runs that stay in the cache."""
+    rows = np.empty((len(columns[0]), len(columns)), np.result_type(*{c.dtype for c in columns}))
+    for part in chunks(len(rows), max(CHUNK // len(columns), 1024)):
+        rows[part] = np.array([column[part] for column in columns]).T
+    return rows
 
 
 def _settle_missing(
@@ -201,7 +181,7 @@ def _settle_missing(
         raise ValueError("there are no rows; a sample needs at least one number")
     if missing is None or not missing.any():
         return values, 0
-    if options.keep_invalid:
+    if options.keep_gaps:
         return np.where(missing, np.nan, values), 0
     incomplete = missing.any(axis=1)
     if incomplete.all():

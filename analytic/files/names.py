@@ -1,15 +1,32 @@
-"""Finding columns and sheets from what the user typed: names, numbers, lists and ranges."""
+"""Names of columns and sheets: finding them from what the user typed, and writing them back."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-
-from analytic.files.cells import name_key
-from analytic.files.table import listed, quoted
 
 MAX_RANGE = 10**6
 
 _RANGE = re.compile(r"([0-9]{1,9}) *[-–] *([0-9]{1,9})")
+
+
+def quoted(text: str) -> str:
+    """The user's text for a message: short, and with control characters escaped."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listed(labels: Sequence[str], most: int = 30) -> str:
+    rest = f" and {len(labels) - most} more" if len(labels) > most else ""
+    return ", ".join(labels[:most]) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def name_key(name: str) -> str:
+    """Names with the same key match, whatever their case, spacing or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def find_name(names: Sequence[str], wanted: str, kind: str) -> int:
@@ -18,13 +35,23 @@ def find_name(names: Sequence[str], wanted: str, kind: str) -> int:
 
 
 def find_columns(names: Sequence[str], entries: Sequence[str]) -> list[int]:
-    """The positions that the entries ask for, in their order."""
-    positions = _find_each(names, spelled_out(entries, names), "column")
+    """The positions that the entries ask for, in their order. X stands for X:1, X:2, ..."""
+    parts = defaultdict(list)
+    for name in names:
+        parts[name_key(re.sub(r":\d+$", "", name))].append(name)
+    wanted = spelled_out(entries, names)
+    keys = set(map(name_key, names))
+    wanted = [n for w in wanted for n in (name_key(w) not in keys and parts[name_key(w)]) or [w]]
+    positions = _find_each(names, wanted, "column")
     position, count = Counter(positions).most_common(1)[0]
     if count > 1:
         label = quoted(names[position]) if names[position] else position + 1
         raise ValueError(f"--column asks for column {label} more than once; name each once")
     return positions
+
+
+def entries_of(columns: Sequence[str | int] | str | int) -> list[str]:
+    return [*map(str, [columns] if isinstance(columns, str | int) else columns)]
 
 
 def spelled_out(entries: Iterable[str], names: Iterable[str] = ()) -> list[str]:

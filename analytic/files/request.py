@@ -2,30 +2,42 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 
-from analytic.files.table import Options, quoted
+from analytic.files.cells import is_number
+from analytic.files.names import quoted, spelled_out
 from analytic.text import printable
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
-def checked_options(
-    columns: Sequence[str],
-    na: Sequence[str],
-    sheet: str | None,
-    delimiter: str | None,
-    decimal: str | None,
-    keep_invalid: bool = False,
-) -> Options:
-    delimiter = _DELIMITER_NAMES.get(delimiter or "", delimiter)
-    if delimiter is not None and (len(delimiter.encode()) != 1 or delimiter in '"\r\n'):
-        raise ValueError(
-            f"--delimiter must be one ASCII character, 'tab' or 'space', not {quoted(delimiter)}"
-        )
-    if decimal not in (None, ".", ","):
-        raise ValueError(f"--decimal must be '.' or ',', not {decimal!r}")
-    codes = tuple(str(code).strip() for code in ([na] if isinstance(na, str) else na))
-    return Options(tuple(columns), codes, sheet, delimiter, decimal, keep_invalid)
+@dataclass
+class Options:
+    """The user's choices, as `read_table` documents them."""
+
+    columns: Sequence[str] = ()
+    na: Sequence[str] = ()
+    sheet: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    keep_gaps: bool = False  # whether a row of empty cells is data, as pandas writes a row of NaN
+    any_kind: bool = False  # whether a table without numbers will do
+
+    def __post_init__(self) -> None:
+        self.na = [str(c).strip() for c in ([self.na] if isinstance(self.na, str) else self.na)]
+        self.delimiter = mark = _DELIMITER_NAMES.get(self.delimiter or "", self.delimiter)
+        if mark is not None and (len(mark.encode()) != 1 or mark in '"\r\n'):
+            raise ValueError(
+                f"--delimiter must be one ASCII character, 'tab' or 'space', not {quoted(mark)}"
+            )
+        if self.decimal not in (None, ".", ","):
+            raise ValueError(f"--decimal must be '.' or ',', not {self.decimal!r}")
+
+
+def header_hints(entries: Sequence[str]) -> list[str]:
+    """The list 2,3 must not make a header of a row that holds the decimal 2,3."""
+    return spelled_out(entries, [entry for entry in entries if not is_number(entry, ",")])
 
 
 @contextmanager
@@ -40,3 +52,16 @@ def naming_source(path: str) -> Iterator[str]:
         raise kind(f"{prefix}: {error}") from error
     except MemoryError as error:
         raise ValueError(f"{prefix}: too large for memory; save the numbers as .npy") from error
+    except OSError as error:
+        raise ValueError(f"{prefix}: cannot be read ({error.strerror}); check the path") from error
+
+
+@contextmanager
+def reporting_damage(kind: str) -> Iterator[None]:
+    """Turn whatever a library raises on a broken file into one ValueError."""
+    try:
+        yield
+    except (KeyboardInterrupt, SystemExit, MemoryError):
+        raise
+    except BaseException as error:  # A panic in a Rust reader is not an Exception.
+        raise ValueError(f"the {kind} is cut off or damaged; copy or save it again") from error

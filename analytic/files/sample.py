@@ -8,15 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from analytic.files.arrays import table_from_arrays
-from analytic.files.cells import is_number
 from analytic.files.columns import candidates
-from analytic.files.conversion import Numbers, require_cells, to_numbers
-from analytic.files.formats import load_file
-from analytic.files.names import find_name
-from analytic.files.request import checked_options, naming_source
-from analytic.files.table import Cells, Options, Table, counted, listed, quoted
-from analytic.files.totals import find_totals, refuse_inner_summaries
+from analytic.files.formats import load_grid
+from analytic.files.grid import Field, Grid
+from analytic.files.names import counted, find_name, listed, quoted
+from analytic.files.numbers import likely_codes, require_cells, to_numbers
+from analytic.files.request import Options, naming_source
+from analytic.streams import stream
 from analytic.streams.stream import Stream
 from analytic.text import line, printable
 
@@ -35,12 +33,12 @@ class FileSample:
 
     @staticmethod
     def of(
-        table: Table, source: str, position: int, weighting: int | None, notes: Sequence[str]
+        grid: Grid, source: str, position: int, weighting: int | None, notes: Sequence[str]
     ) -> "FileSample":
         """A column before any of it is read."""
-        column = table.name(position) if table.names != [""] else None
-        weights_column = None if weighting is None else table.name(weighting)
-        remarks = tuple(dict.fromkeys([*table.notes, *notes]))
+        column = grid.name(position) if grid.names != [""] else None
+        weights_column = None if weighting is None else grid.name(weighting)
+        remarks = tuple(dict.fromkeys([*grid.notes, *notes]))
         return FileSample(np.zeros(0), None, source, column, weights_column, 0, remarks)
 
     def to_dict(self) -> dict[str, Any]:
@@ -88,39 +86,34 @@ def read_samples(
     sheet: str | None = None,
     delimiter: str | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
 ) -> list[FileSample]:
-    """Read the columns of a .npy, .npz, IDX, text, Parquet or xlsx file; "-" is standard input.
+    """Read the columns of a file as samples; "-" is standard input.
 
     They are `column`, or else those that can be data. Without `every`, there must be just one.
-    `column`, `weights` and `sheet` are names, or numbers from 1. `na` adds codes for missing
-    values. `delimiter` and `decimal` settle what the text of a file leaves open.
+    `column` and `weights` are names, or numbers from 1. The other options are `read_table`'s.
 
     Raises ValueError or TypeError with the cause, the remedy and the row.
     """
     path = os.fsdecode(source)
-    options = checked_options([] if column is None else [column], na, sheet, delimiter, decimal)
+    options = Options([] if column is None else [column], na, sheet, delimiter, decimal, encoding)
     with naming_source(path) as name:
-        table = load_table(path, options)
-        return table_samples(table, name, options, *choose_columns(table, weights, options, every))
-
-
-def load_table(path: str, options: Options) -> Table:
-    content = load_file(path, options)
-    return content if isinstance(content, Table) else table_from_arrays(content)
+        grid = load_grid(path, options)
+        return grid_samples(grid, name, options, *choose_columns(grid, weights, options, every))
 
 
 def choose_columns(
-    table: Table, weights_name: str | None, options: Options, every: bool
+    grid: Grid, weights_name: str | None, options: Options, every: bool
 ) -> tuple[list[int], int | None, list[str]]:
     """The positions of the data and of the weights, and notes on the choice."""
-    weighting = None if weights_name is None else find_name(table.names, weights_name, "column")
+    weighting = None if weights_name is None else find_name(grid.names, weights_name, "column")
     if not options.columns:
-        positions, notes = candidates(table, weighting, options)
+        positions, notes = candidates(grid, weighting, options)
     else:
-        positions, notes = [find_name(table.names, options.columns[0], "column")], []
+        positions, notes = [find_name(grid.names, options.columns[0], "column")], []
     if len(positions) > 1 and not every:
         raise ValueError(
-            f"several columns could be the data: {listed([*map(table.label, positions)])}; "
+            f"several columns could be the data: {listed([*map(grid.label, positions)])}; "
             "choose one with --column, or fit each with --all-columns"
         )
     if weighting in positions:
@@ -128,22 +121,24 @@ def choose_columns(
     return positions, weighting, notes
 
 
-def table_samples(
-    table: Table,
+def grid_samples(
+    grid: Grid,
     source: str,
     options: Options,
     positions: list[int],
     weighting: int | None,
     notes: list[str],
 ) -> list[FileSample]:
-    refuse_inner_summaries(table)
     wanted = positions if weighting is None else [*positions, weighting]
-    cells = dict(zip(wanted, table.load(wanted), strict=True))
+    fields = [Field(grid, i, cells) for i, cells in zip(wanted, grid.load(wanted), strict=True)]
+    weight_field = None if weighting is None else fields.pop()
     samples = []
-    for i, present in zip(positions, present_rows(table, cells, weighting, options), strict=True):
-        values, weights, skipped, remarks = present
+    for field in fields:
+        values, weights, skipped, remarks = present_rows(field, weight_field, options)
         require_rows(len(values), skipped)
-        empty = FileSample.of(table, source, i, weighting, [*notes, *remarks])
+        if len(values) <= stream.STREAMED_ABOVE:  # A larger array may be mapped, and stays unread.
+            remarks += likely_codes(field, values)
+        empty = FileSample.of(grid, source, field.position, weighting, [*notes, *remarks])
         samples.append(replace(empty, values=values, weights=weights, skipped=skipped))
     return samples
 
@@ -154,49 +149,22 @@ def require_rows(used: int, skipped: int) -> None:
         raise ValueError(f"{cause}; a sample needs at least one number")
 
 
-def present_rows(
-    table: Table, cells: dict[int, Cells], weighting: int | None, options: Options
-) -> list[Present]:
-    """For each column but the weights, given its cells by position."""
-    columns = {i: to_numbers(table, i, column, options) for i, column in cells.items()}
-    return [_present(table, columns, i, weighting) for i in columns if i != weighting]
-
-
-def _present(
-    table: Table, columns: dict[int, Numbers], position: int, weighting: int | None
-) -> Present:
-    data = columns[position]
-    notes = [*data.notes]
-    values, used, skipped = data.values, None, 0
-    if data.missing is not None:
-        used, skipped = ~data.missing, int(np.count_nonzero(data.missing))
-        # With no mask, the array is passed on unread, and its rows are still those of the file.
-        if table.nan_is_missing or skipped:
-            valid = np.isfinite(values) | data.missing
-            require_cells(valid, table, position, values, "a finite number")
-        values = values[used] if skipped else values
-        if len(values) > 1 and any(map(is_number, table.last_row[position : position + 1])):
-            last = len(used) - 1 - int(np.argmax(used[::-1]))
-            is_total, remarks = find_totals(table, values[:, None], last)
-            notes += remarks
-            if is_total:
-                values, used[last] = values[:-1], False
-    weights = None
-    if weighting is not None:
-        weights = _weights(table, weighting, columns[weighting], used, len(data.values))
-        notes += columns[weighting].notes
-    return Present(values, weights, skipped, notes)
-
-
-def _weights(
-    table: Table, position: int, column: Numbers, used: NDArray[np.bool_] | None, rows: int
-) -> NDArray[Any]:
-    weights = column.values
-    if len(weights) != rows:
-        raise ValueError(f"there are {len(weights)} weights for {rows} values; give one for each")
-    if column.missing is not None:
-        weights = np.where(column.missing, np.nan, weights)
+def present_rows(field: Field, weight_field: Field | None, options: Options) -> Present:
+    values, missing, notes = to_numbers(field, options)
+    skipped = 0 if missing is None else int(np.count_nonzero(missing))
+    # With no mask, the array is passed on unread, and its rows are still those of the file.
+    if missing is not None and (field.grid.nan_is_missing or skipped):
+        require_cells(np.isfinite(values) | missing, field, values, "a finite number")
+    used = ~missing if missing is not None and skipped else slice(None)
+    if weight_field is None:
+        return Present(values[used], None, skipped, [*notes])
+    weights, gaps, remarks = to_numbers(weight_field, options)
+    if len(weights) != len(values):
+        raise ValueError(
+            f"there are {len(weights)} weights for {len(values)} values; give one for each"
+        )
+    weights = weights if gaps is None else np.where(gaps, np.nan, weights)
     valid = np.isfinite(weights) & (weights >= 0)
-    expected = "a finite weight of 0 or more"
-    require_cells(valid if used is None else valid | ~used, table, position, weights, expected)
-    return weights if used is None else weights[used]
+    valid = valid if missing is None else valid | missing
+    require_cells(valid, weight_field, weights, "a finite weight of 0 or more")
+    return Present(values[used], weights[used], skipped, [*notes, *remarks])

@@ -15,8 +15,10 @@ def read(tmp_path):
     return write_and_read
 
 
-@pytest.fixture(params=["row by row", "bulk"])
+@pytest.fixture(params=["one block", "many blocks"])
 def both_text_routes(request, monkeypatch):
-    """Small files take the route of large ones too, and must give the same answer."""
-    if request.param == "bulk":
-        monkeypatch.setattr(text, "BULK_SIZE", 0)
+    """Small files are cut into blocks as large ones are, and must give the same answer."""
+    if request.param == "many blocks":
+        monkeypatch.setattr(text, "FIRST_BLOCK_BYTES", 1)
+        monkeypatch.setattr(text, "BLOCK_BYTES", 1)
+        monkeypatch.setattr(text, "_BYTES_PER_COLUMN", 1)

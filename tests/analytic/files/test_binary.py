@@ -1,7 +1,11 @@
 import datetime
+import gzip
 import io
+import os
 import subprocess
 import sys
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +13,7 @@ import openpyxl
 import polars as pl
 import pytest
 
-from analytic.files import formats, read_sample
+from analytic.files import formats, read_matrix, read_sample
 
 
 def written(write):
@@ -45,6 +49,8 @@ FILES = {
     "npy": npy(X),
     "npz": npz(x=X, seed=3),
     "parquet": parquet(x=X),
+    "feather": written(pl.DataFrame({"x": X}).write_ipc),
+    "gzip": gzip.compress(b"x\n0.5\n4\n2\n"),
     "xlsx": xlsx(data=[[x] for x in X]),
 }
 
@@ -100,7 +106,7 @@ def test_parquet(read):
         key=[7, 3, 9, 4],
         day=[datetime.date(2024, 1, 1)] * 4,
         flag=[True] * 4,
-        tags=[[1]] * 4,
+        tags=[[1], [2, 3]] * 2,
         x=[0.5, None, np.nan, 2],
     )
     sample = read(content)
@@ -115,7 +121,7 @@ def test_xlsx_keeps_every_digit_and_finds_the_table(read):
     rows = [["Claims"], [], [None, "day", "ok", "x"], *([None, day, True, x] for x in cells)]
     sample = read(xlsx(notes=[["Read me"]], data=rows))
     assert (sample.values.tolist(), sample.skipped) == ([1e-20, 0.1234567890123456, 2.5], 2)
-    assert sample.notes == ("read sheet 'data'", "skipped 2 rows above the table")
+    assert sample.notes[:2] == ("read sheet 'data'", "skipped 2 rows above the table")
     with pytest.raises(ValueError, match="row 9, column 'x': '1o'"):
         read(xlsx(data=[*rows, [None, day, True, "1o"]]))
 
@@ -123,6 +129,72 @@ def test_xlsx_keeps_every_digit_and_finds_the_table(read):
 def test_xlsx_tells_numbers_from_text(read):
     content = xlsx(data=[["x"], ["0,5"], ["21.000"], [1.234]])
     assert read(content).values.tolist() == [0.5, 21000, 1.234]
+
+
+def test_a_code_matches_a_narrow_float(read):
+    sample = read(parquet(x=np.float32([1, -999.9, 2])), na=["-999.9"])
+    assert (sample.values.tolist(), sample.skipped) == ([1, 2], 1)
+
+
+def test_parquet_columns_of_other_types_do_no_harm(read):
+    content = parquet(
+        period=pl.Series([600, 601, 602]).ext.to(pl.Extension("pandas.period", pl.Int64)),
+        uuid=[bytes([255 - i] * 16) for i in range(3)],
+        never=pl.Series([0, 1, 2**31 - 1], dtype=pl.Int32).cast(pl.Date),
+        flag=[True, None, False],
+        x=X,
+    )
+    assert read(content, column="x").values.tolist() == X
+    assert read(content, column="flag").values.tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("dtype", [pl.List(pl.Float32), pl.Array(pl.Float64, 2)])
+def test_a_list_column_is_a_matrix(tmp_path, dtype):
+    path = tmp_path / "data"
+    path.write_bytes(parquet(z=pl.Series([[1, 2], None, [3, 5]], dtype=dtype), y=X))
+    assert read_matrix(path).names == ("z:1", "z:2", "y")
+    assert read_matrix(path, columns="z").values.tolist() == [[1, 2], [3, 5]]
+
+
+def test_a_structured_array_with_many_fields(read):
+    records = np.ones(3, [(f"a_long_name_{i}", "f8") for i in range(500)])
+    assert read(npy(records), column="500").values.tolist() == [1, 1, 1]
+
+
+def test_threads_leave_standard_error_alone(tmp_path, monkeypatch):
+    (tmp_path / "data").write_bytes(FILES["parquet"])
+    monkeypatch.delattr(os, "dup2")
+    with ThreadPoolExecutor(4) as pool:
+        samples = [*pool.map(read_sample, [tmp_path / "data"] * 16)]
+    monkeypatch.undo()
+    assert [sample.values.tolist() for sample in samples] == [X] * 16
+
+
+def test_a_sheet_counts_its_columns_from_a(read):
+    content = xlsx(data=[[], [None, "x", "y"], [None, 5, 7], [None, 3, 1]])
+    assert read(content, column="2").values.tolist() == [5, 3]
+
+
+def test_new_errors_and_formatted_empty_cells_in_a_sheet(read):
+    book = openpyxl.Workbook()
+    for cell in "x", 5, "#SPILL!", 3:
+        book.active.append([cell])
+    book.active["A3"].data_type = "e"
+    book.active["XFD10000"].number_format = "0.0"
+    sample = read(written(book.save))
+    assert (sample.values.tolist(), sample.skipped) == ([5, 3], 1)
+
+
+def test_other_things_are_called_by_their_names(read):
+    with zipfile.ZipFile(tensor := io.BytesIO(), "w") as archive:
+        archive.writestr("x/data.pkl", b"")
+    for content, name in [
+        (b"\x08\x0a\x12\x07pytorch:3\n\x0c\n", "ONNX"),
+        (tensor.getvalue(), "PyTorch"),
+        (b"version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12\n", "Git LFS"),
+    ]:
+        with pytest.raises(ValueError, match=name):
+            read(content)
 
 
 def test_several_sheets(read):
@@ -165,14 +237,14 @@ def test_files_that_are_not_read(read, tmp_path):
     with pytest.raises(ValueError, match="never loaded"):
         read(b"\x80\x04K\x01.")
     with pytest.raises(ValueError, match="compressed"):
-        read(b"\x1f\x8b\x08\x00")
+        read(b"BZh91AY&SY")
 
 
-def test_small_files_need_no_heavy_imports(tmp_path):
+def test_arrays_need_no_heavy_imports(tmp_path):
     (tmp_path / "x.npy").write_bytes(FILES["npy"])
-    (tmp_path / "x.csv").write_text("x\n" + "0.5\n" * 1000)
     script = (
-        "import sys; from analytic.files import read_sample; [*map(read_sample, sys.argv[1:])];"
+        "import sys; from analytic.files import *; read_sample(sys.argv[1]); "
+        "read_matrix(sys.argv[1]); as_table(read_table(sys.argv[1]).columns[0].values);"
         "assert not {'polars', 'pandas', 'scipy', 'fastexcel'} & {*sys.modules}"
     )
     command = [sys.executable, "-c", script, *tmp_path.iterdir()]

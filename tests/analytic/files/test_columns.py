@@ -76,9 +76,7 @@ def test_a_title_directly_above_an_unnamed_index(read):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("a,x\np,1\nq,2\nr,6\nTotal,9\nCount,3\n", "labelled 'Total'"),
-        ("a,x\np,1\nq,2\nr,6\nMean,3\nSD,2.6\n", "labelled 'Mean'"),
-        ("a,x\nTotal,9\np,1\nq,2\nr,6\n", "labelled 'Total'"),
+        ("a,x\np,1\nq,2\nSubtotal,3\nr,6\nSubtotal,6\nTotal,9\n", "line 7.*subtotals"),
         ("order,x\n#1001,5\n#1002,6\nA3,7\nA4,9\n", "line 2 starts with #"),
         ("0\n100.5\n101.25\n107.5\n", "may be a value"),
     ],
@@ -86,6 +84,37 @@ def test_a_title_directly_above_an_unnamed_index(read):
 def test_rows_that_may_not_be_data_are_not_guessed_at(read, content, message):
     with pytest.raises(ValueError, match=message):
         read(content)
+
+
+@pytest.mark.parametrize(
+    ("above", "below", "more"),
+    [
+        ("", "Total,9\nCount,3\n", []),
+        ("", "Mean,3\nSD,2.6\n", []),
+        ("Total,9\n", "", []),
+        ("", "SD,2.6\n", [2.6]),
+        ("", "SD,4\nTotal,13\n", [4]),
+        ("", "Mean,7\n", [7]),
+        ("", "Total,5\n", [5]),
+    ],
+)
+def test_only_arithmetic_makes_a_row_a_summary(read, above, below, more):
+    assert read(f"a,x\n{above}p,1\nq,2\nr,6\n{below}").values.tolist() == [1, 2, 6, *more]
+
+
+def test_a_fault_below_a_leading_total_names_its_line(read):
+    with pytest.raises(ValueError, match="line 4, column 'w'"):
+        read("a,x,w\nTotal,9,\np,1,1\nq,2,-1\nr,6,1\n", weights="w")
+
+
+@pytest.mark.parametrize(
+    ("cells", "code"),
+    [("3 -999 5 4", "-999"), ("647 -200 2040", "-200"), ("3 9999 5", "9999")]
+    + [(cells, None) for cells in ("-150 -200 90", "20 99 75", "3 -5 4")],
+)
+def test_a_likely_code_for_a_gap_is_pointed_out(read, cells, code):
+    notes = read("\n".join(["x", *cells.split()])).notes
+    assert [note.split("--na=")[1] for note in notes] == ([code] if code else [])
 
 
 def test_the_column_names_that_pandas_makes_up(read):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from numpy.testing import assert_array_equal
 
-from analytic.files import idx, read_matrix, read_samples
+from analytic.files import formats, read_matrix, read_samples
 
 NAN, INF = np.nan, np.inf
 X = np.array([[0.5, 7, -1], [4, 3.25, 9], [2, 8, 6.5], [1.5, -2, 3]])
@@ -103,9 +103,10 @@ class TestTables:
         )
         assert matrix.names == ("heat index", "y")
         assert matrix.notes == (
+            "column 1 only labels the rows",
             "column 'n' only counts the rows",
-            "column 'user_id' only identifies the rows",
             "column 'site' holds no numbers",
+            "column 'user_id' only identifies the rows",
         )
 
     @pytest.mark.parametrize(
@@ -143,7 +144,7 @@ class TestTables:
     def test_a_gap_outside_the_chosen_columns_drops_nothing(self, read):
         assert read("a,b,c\n5,,7\n3,1,2\n", columns="a,c").values.tolist() == [[5, 7], [3, 2]]
 
-    @pytest.mark.parametrize("total", ["Total,13,12", ",13,12", "Total,,12"])
+    @pytest.mark.parametrize("total", ["Total,13,12", ",13,12", "Total,,12", "All,13,12"])
     def test_totals_count_the_incomplete_rows(self, read, total):
         matrix = read(f"site,x,y\na,5,3\nb,2,NA\nc,4,8\nd,2,1\n{total}\n")
         assert (matrix.values.tolist(), matrix.skipped) == ([[5, 3], [4, 8], [2, 1]], 1)
@@ -155,7 +156,6 @@ class TestTables:
             ("a,b\n5,7\n3,inf\n", (), "line 3, column 'b': expected a finite number"),
             ("a,b\n5,7\n3,1o\n", (), "line 3, column 'b': '1o' is not a number.*--na"),
             ("a,b\n5,\n,7\n", (), "each of the 2 rows has a missing cell.*--column"),
-            ("s,a,b\np,5,7\nq,3,1\nTotal,8,4\n", (), "labelled 'Total'"),
             ("a,b\n5,7\n3,1\n", ["a", "1"], "column 'a' more than once"),
             ("a,b\n5,7\n3,1\n", ["1-3"], "no column '3'"),
             ("a,b\n5,7\n3,1\n", ["2-1"], "no column '2-1'"),
@@ -246,8 +246,8 @@ def test_npz(read):
         (idx_file(IMAGES)[:-1], (), "IDX file is cut off"),
         (idx_file(IMAGES)[:9], (), "IDX file is cut off"),
         (idx_file(IMAGES) + b"\0", (), "IDX file is cut off or damaged"),
-        (gzip.compress(idx_file(IMAGES))[:-3], (), "IDX file is cut off"),
-        (gzip.compress(b"a,b\n1,2\n"), (), "compressed; unpack it"),
+        (gzip.compress(idx_file(IMAGES))[:-3], (), "gzip file is cut off"),
+        (npz(mu=X[0], sigma=np.cov(X.T)), (), "FID, and no samples"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -265,6 +265,6 @@ def test_idx(read, pack, code, dtype):
 
 
 def test_idx_size_limit(read, monkeypatch):
-    monkeypatch.setattr(idx, "MAX_IDX_BYTES", 23)
-    with pytest.raises(ValueError, match="declares over"):
+    monkeypatch.setattr(formats, "MAX_UNPACKED_BYTES", 23)
+    with pytest.raises(ValueError, match="unpacks to over"):
         read(gzip.compress(idx_file(IMAGES)))

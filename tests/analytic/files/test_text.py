@@ -41,6 +41,14 @@ FORMS = {
     "title": "Claims, 2024\n\nid,loss\n1,0.5\n\n2,1250.25\n# checked\n3,-2\n4,8\n",
     "padded title": "Claims,,\nRows,4,\nid,site,loss\n1,a,0.5\n2,b,1250.25\n3,c,-2\n4,d,8\n",
     "pandas defaults": ",0\n0,0.5\n1,1250.25\n2,-2\n3,8\n",
+    "R row names": '"loss"\n"site a" 0.5\n"b" 1250.25\n"c" -2\n"d" 8\n',
+    "currency": 'a,loss\np,US$0.50\nq,"US$1,250.25"\nr,(US$2.00)\ns,US$8\n',
+    "euros": "a;loss\np;0,50 €\nq;1.250,25 €\nr;-2 €\ns;8 €\n",
+    "percent": "loss\n0.5%\n1250.25%\n-2%\n8 %\n",
+    "units beside": "loss\n0.5 kg\n1250.25 kg\n-2 kg\n8 kg\n",
+    "row of units": "a,loss\n,kg\np,0.5\nq,1250.25\nr,-2\ns,8\n",
+    "text with digits": "a,b,x\n<=50K,18-24,0.5\n>50K,25-34,1250.25\n>50K,65+,-2\n>50K,9th,8\n",
+    "JSON Lines": '{"x": 0.5}\n{"x": NaN}\n{"x": 1250.25}\n{"x": -2, "a": "NaN"}\n{"x": 8}\n',
     "total": "id,loss\n1,0.5\n2,1250.25\n3,-2\n4,8\nTotal,1256.75\n",
     "total and note": "site,loss\na,0.5\nb,1250.25\nc,-2\nd,8\nSum:,1256.8\nSource: us,\n",
     "total without label": "site,loss\na,0.5\nb,1250.25\nc,-2\nd,8\n,1256.75\n",
@@ -57,6 +65,14 @@ def test_forms_give_the_same_sample(read, form):
 def test_encodings(read, encoding, name):
     sample = read(f"{name}\n0.5\n2\n".encode(encoding))
     assert (sample.column, sample.values.tolist()) == (name, [0.5, 2])
+
+
+def test_another_encoding_is_named(read):
+    content = "地域,損失\n北海道,0.5\n青森県,2\n".encode("cp932")
+    assert read(content, encoding="cp932").column == "損失"
+    for options in {}, {"encoding": "ascii"}, {"encoding": "klingon"}:
+        with pytest.raises(ValueError, match="--encoding"):
+            read(content, **options)
 
 
 def test_missing_cells_are_counted_and_blank_rows_are_not(read):
@@ -104,7 +120,7 @@ def test_notes(read):
         ("a,b\n1.5,2,3\n4,5,6\n", r"header on line 1 has 2 names but the rows have 3"),
         ("a,b,c\n1,2\n3,4\n", r"header on line 1 has 3 names"),
         ("id,x\n1,0,5\n2,1,25\n", r"header on line 1 has 2 names"),
-        ("site,x\na,1\nb,4\nMean,2.5\n", r"line 4 is labelled 'Mean'"),
+        ("x\n$1.50\n€2.50\n$3\n", r"line 3.*'€2.50' is not a number in '\$'"),
         ("", "empty"),
         ("\n \n", "empty"),
         ("id,x\n", "no numbers"),

@@ -1,0 +1,83 @@
+"""Data that is in memory already: frames, series, mappings of columns and arrays."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from analytic.arrays import Numbers, chunks
+from analytic.files.arrays import ArrayGrid, array_columns
+from analytic.files.grid import Cells, Grid
+from analytic.inputs import real_array
+
+_CACHED_ROWS = 256
+
+
+def grid_of(data: Any) -> Grid:
+    if type(data).__module__.startswith("polars"):
+        from analytic.files.frames import FrameGrid
+
+        return FrameGrid((data.to_frame() if hasattr(type(data), "to_frame") else data).lazy())
+    if hasattr(type(data), "iloc"):
+        frame = data.to_frame() if data.ndim == 1 else data
+        if any(name is not None for name in frame.index.names):  # Named, it is a column in a CSV.
+            levels = [name for name in frame.index.names if name not in (None, *frame.columns)]
+            frame = frame.reset_index(levels)
+        is_numbered = [*frame.columns] == [*range(frame.shape[1])]
+        pairs = [("" if is_numbered else str(name), column) for name, column in frame.items()]
+    elif isinstance(data, Mapping):
+        pairs = [(str(name), column) for name, column in data.items()]
+    else:
+        is_table = isinstance(data, np.ndarray) and data.dtype.kind in "VUSTMO" and data.ndim
+        pairs = [("", data if is_table else real_array(data, "data"))]
+    return ArrayGrid(column for name, values in pairs for column in _columns(name, values))
+
+
+def by_column(array: Numbers) -> Numbers:
+    """The same samples with each column in one piece, copied in runs that stay in the cache."""
+    if array.ndim < 2 or array.dtype.kind not in "biuf" or not array.size:
+        return array
+    rows = array.reshape(len(array), -1)
+    columns = np.empty(rows.shape, rows.dtype.newbyteorder("="), order="F")
+    for part in chunks(len(rows), _CACHED_ROWS):
+        columns[part] = rows[part]
+    return columns
+
+
+def _columns(name: str, values: Any) -> Iterator[tuple[str, Cells]]:
+    if hasattr(type(values), "iloc") and not isinstance(values.dtype, np.dtype):
+        if values.dtype.kind == "M":
+            values = values.dt.tz_convert(None) if values.dt.tz else values.astype("M8[us]")
+        elif values.dtype.kind == "f" or (values.dtype.kind in "iu" and values.hasnans):
+            values = values.to_numpy(float, na_value=np.nan)
+    if isinstance(values, list | tuple):
+        is_plain = all(type(value) in (int, float) for value in values)
+        values = np.array(values) if is_plain else np.fromiter(values, object, len(values))
+    array = np.asarray(values) if not hasattr(type(values), "detach") else real_array(values, name)
+    if array.dtype.names:
+        for field in array.dtype.names:
+            yield from _columns(field, array[field])
+    elif array.dtype.kind != "O":
+        yield from array_columns(name, by_column(array), flatten=True)
+    elif array.ndim > 1:
+        for number, column in enumerate(array.reshape(len(array), -1).T, 1):
+            yield from _columns(name and f"{name}:{number}", column)
+    else:
+        yield from _objects(name, array.tolist())
+
+
+def _objects(name: str, cells: list[Any]) -> Iterator[tuple[str, Cells]]:
+    """Lists of one length are columns of numbers. All else is read as it would be written."""
+    import polars as pl
+
+    lists = list | tuple | np.ndarray
+    first = next((cell for cell in cells if cell is not None and not isinstance(cell, float)), None)
+    if isinstance(first, lists) and len(first):
+        gap = np.full(np.shape(first), np.nan)
+        with suppress(ValueError, TypeError):
+            rows = by_column(np.array([c if isinstance(c, lists) else gap for c in cells], float))
+            yield from ((f"{name}:{i}", column) for i, column in enumerate(rows.T, 1))
+            return
+    texts = [c if type(c) is str else c.hex() if type(c) is bytes else str(c) for c in cells]
+    yield name, pl.Series(texts, dtype=pl.String)

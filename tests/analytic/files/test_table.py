@@ -1,0 +1,250 @@
+import datetime as dt
+import uuid
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+from analytic.files import as_table, read_table
+
+NAN = np.nan
+N = 60
+JAN_31 = dt.datetime(2024, 1, 31, tzinfo=dt.UTC).timestamp()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def write_and_read(content, **options):
+        (tmp_path / "data").write_text(content, "utf-8")
+        return read_table(tmp_path / "data", **options)
+
+    return write_and_read
+
+
+def assert_same(table, other):
+    assert (table.n, table.named, table.names) == (other.n, other.named, other.names)
+    for one, two in zip(table.columns, other.columns, strict=True):
+        assert (one.name, one.kind, one.levels) == (two.name, two.kind, two.levels)
+        assert_array_equal(one.values, two.values, strict=True)
+    assert table.display(range(table.n)) == other.display(range(other.n))
+
+
+def with_gaps(cells):
+    return [None if i % 7 == 3 else cell for i, cell in enumerate(cells)]
+
+
+MIXED = pl.DataFrame(
+    {
+        "row": range(N),
+        "code": [f"C{i:06}" for i in range(N)],
+        "x": with_gaps([np.inf, *(i / 8 for i in range(1, N))]),
+        "grade": with_gaps([3, 10, 4] * 20),
+        "band": with_gaps(["<=50K", ">50K", "none", 'a, "b"'] * 15),
+        "paid": with_gaps([True, False] * 30),
+        "day": with_gaps([dt.date(2024, 1, 31) + dt.timedelta(i) for i in range(N)]),
+        "at": [dt.datetime(2024, 1, 31) + dt.timedelta(seconds=1.5 * i) for i in range(N)],
+        "remark": with_gaps([f"call number {i},\nno answer" for i in range(N)]),
+        "empty": [None] * N,
+    }
+)
+KINDS = ["key", "key", "number", "number", "category", "boolean", "date", "date", "text", "number"]
+
+
+def from_source(source, frame, path, **options):
+    if source == "polars":
+        return as_table(frame, **options)
+    if source == "mapping":
+        return as_table(frame.to_dict(as_series=False), **options)
+    if source == "pandas":
+        frame.write_csv(path)
+        loaded = pd.read_csv(path, float_precision="round_trip")
+        return as_table(loaded, **options)
+    if source == "pandas csv":
+        pd.DataFrame(frame.to_dict(as_series=False)).to_csv(path)
+    else:
+        getattr(frame, f"write_{source}")(path)
+    return read_table(path, **options)
+
+
+SOURCES = ["csv", "parquet", "ipc", "ndjson", "pandas", "pandas csv", "mapping"]
+
+
+@pytest.mark.usefixtures("both_text_routes")
+@pytest.mark.parametrize("source", SOURCES)
+@pytest.mark.parametrize("types", [{}, dict.fromkeys(["row", "grade", "paid", "day"], "category")])
+def test_every_source_gives_the_same_table(tmp_path, source, types):
+    frame = MIXED.with_columns(pl.col("x").replace(np.inf, 0)) if source == "ndjson" else MIXED
+    table = from_source(source, frame, tmp_path / "data", types=types)
+    assert_same(table, as_table(frame, types=types))
+
+
+def test_the_values_of_each_kind():
+    table = as_table(MIXED)
+    assert [column.kind for column in table.columns] == KINDS
+    assert table["band"].levels == ("<=50K", ">50K", 'a, "b"', "none")
+    top = [column.values[:4] for column in table.columns[2:8]]
+    assert_array_equal(top[:2], [[np.inf, 0.125, 0.25, NAN], [3, 10, 4, NAN]])
+    assert_array_equal(top[2:4], [[0, 1, 3, NAN], [1, 0, 1, NAN]])
+    assert_array_equal(np.array(top[4:]) - JAN_31, [[0, 86400, 172800, NAN], [0, 1.5, 3, 4.5]])
+    assert table.display([2])[0] == [
+        *("2", "C000002", "0.25", "4", "none", "true", "2024-02-02", "2024-01-31 00:00:03"),
+        *("call number 2,\nno answer", ""),
+    ]
+    assert as_table(MIXED, types={"grade": "category"})["grade"].levels == ("10", "3", "4")
+
+
+@settings(
+    max_examples=15,
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+@given(
+    st.lists(
+        st.tuples(
+            st.floats(allow_nan=False) | st.none(),
+            st.sampled_from(["a", "b c", 'd"', "e,f", "g\nh", "é", "?", None]),
+            st.booleans() | st.none(),
+            st.dates(dt.date(1700, 1, 1), dt.date(2200, 1, 1)) | st.none(),
+        ),
+        min_size=1,
+        max_size=30,
+    )
+)
+def test_any_rows_survive_a_csv(tmp_path, rows):
+    frame = pl.DataFrame(rows, ["x", "level", "flag", "day"], orient="row")
+    assert_same(from_source("csv", frame, tmp_path / "data"), as_table(frame))
+
+
+def test_the_types_that_only_pandas_has():
+    frame = pd.DataFrame(
+        {
+            "count": pd.array([3, None], "Int64"),
+            "flag": pd.array([True, None], "boolean"),
+            "level": pd.Categorical(["b", None], ["z", "b"]),
+            "at": pd.to_datetime(["2024-01-31 01:00+01:00", None]),
+            "month": pd.PeriodIndex(["1970-02", None], freq="M"),
+            "wait": pd.to_timedelta([90, None], "s"),
+        },
+        index=pd.Index([0.5, NAN], name="depth"),
+    )
+    table = as_table(frame)
+    firsts = [0.5, 3, 1, 0, JAN_31, 31 * 86400, 90]
+    assert_array_equal([c.values for c in table.columns], [[first, NAN] for first in firsts])
+    assert table["level"].levels == ("b",)
+    assert as_table(frame["count"]).names == as_table(pl.Series("count", [3])).names
+
+
+@pytest.mark.parametrize("source", ["parquet", "ndjson", "mapping", "pandas csv"])
+def test_an_embedding_is_numbered_columns(tmp_path, source):
+    frame = pl.DataFrame({"z": [[0.5, 2.0], None, [4.0, -1e-9]], "y": [7, 1, 3]})
+    table = from_source(source, frame, tmp_path / "data")
+    assert table.names == ("z:1", "z:2", "y")
+    assert_array_equal(table["z:2"].values, [2, NAN, -1e-9])
+
+
+@pytest.mark.parametrize(
+    ("cell", "seconds"),
+    [
+        *((cell, 0) for cell in ["31/01/2024", "1/31/24", "31.01.2024", "2024/1/31"]),
+        *((cell, 0) for cell in ["31 Jan 2024", "January 31, 2024", "31-JAN-24", "2024年1月31日"]),
+        ("2024-01-31T02:00:00.25+01:00", 3600.25),
+        ("2024-01-31 00:01:00Z", 60),
+        ("Wed, 31 Jan 2024 00:00:05 GMT", 5),
+        ("1/31/2024 1:30 PM", 48600),
+        ("2024-02", 86400),
+    ],
+)
+def test_dates_as_people_write_them(cell, seconds):
+    (column,) = as_table({"when": [cell, "", "2024-01-31"]}).columns
+    assert column.kind == "date"
+    assert_array_equal(column.values - JAN_31, [seconds, NAN, 0])
+
+
+RNG = np.random.default_rng(0)
+SUBSET = RNG.permutation(30_000)[:3000]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "kind"),
+    [
+        ("a", np.arange(1001, 1021), "key"),
+        ("a", SUBSET + 1, "key"),
+        ("a", RNG.permutation(4000)[:3000] + 15_000_000, "key"),
+        ("CustomerID", SUBSET * 7919 + 10**9, "key"),
+        ("a", [str(uuid.UUID(bytes=RNG.bytes(16))) for _ in range(600)], "key"),
+        ("a", [RNG.bytes(4).hex() for _ in range(600)], "key"),
+        ("a", [f"user{i}@example.org" for i in SUBSET], "key"),
+        ("a", [f"{i} Mill Lane" for i in SUBSET], "text"),
+        ("id", RNG.normal(size=3000), "number"),
+        ("store_id", SUBSET % 50, "number"),
+        ("a", SUBSET * 7919 + 10**9, "number"),
+        ("a", np.unique(RNG.lognormal(9, 1, 5000).round()), "number"),
+        ("a", RNG.choice(np.arange(50_000, 200_000), 5000, replace=False), "number"),
+        ("a", [f"{i / 8} kg" for i in SUBSET], "number"),
+        ("a", [f"{i // 60}:{i % 60:02}" for i in range(1440)], "number"),
+        ("id", np.datetime64("2000-01-01") + SUBSET, "date"),
+        ("a", [f"town {i}" for i in RNG.integers(3000, size=5000)], "category"),
+        ("a", ["0", "1", "2", "3+"] * 9, "category"),
+        ("a", [f"V{i}" if i % 9 == 0 else str(i) for i in SUBSET % 300], "category"),
+        ("a", ["north", "south", "east"], "category"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_keys_are_known_by_their_contents(name, cells, kind):
+    assert as_table({name: cells}).columns[0].kind == kind
+
+
+def test_an_array_has_no_keys(tmp_path):
+    array = np.arange(120).reshape(2, 60).T
+    np.save(tmp_path / "a.npy", array)
+    table = as_table(array)
+    assert ([c.kind for c in table.columns], table.named) == (["number"] * 2, False)
+    assert_array_equal([c.values for c in table.columns], array.T)
+    assert_same(table, read_table(tmp_path / "a.npy"))
+    records = np.rec.fromarrays([array[:, 0], ["p", "q"] * 30], names="a,b")
+    assert [c.kind for c in as_table(records).columns] == ["key", "category"]
+
+
+def test_generated_columns_follow_the_real_ones(read):
+    real = read("id,day,zip,ok,x\n7,31/01/2024,007,true,1\n9,01/02/2024,A1,false,2\n")
+    content = "X,ID,day,zip,ok\n,7,01/02/2024,007,1.0\n,7,01/02/2024,12,0\n"
+    for fake in read(content, like=real), read(content, like=real, types={"absent": "key"}):
+        assert [c.kind for c in fake.columns] == ["number", "key", "date", "category", "boolean"]
+        assert fake.display([0]) == [["", "7", "2024-02-01", "007", "true"]]
+    assert as_table({"zip": [7.0, 12.0]}, like=real)["zip"].levels == ("007", "12")
+    unnamed = as_table(np.array([[1, NAN, 7, 1, 5]] * 2), like=real)
+    assert [c.kind for c in unnamed.columns] == [c.kind for c in real.columns]
+
+
+def test_a_table_without_numbers(read):
+    table = read("Survey\n\ntown;answer\nNew York;yes\nRome; ?\n;\nRome;no\n")
+    assert table.display(range(4)) == [["New York", "yes"], ["Rome", ""], ["", ""], ["Rome", "no"]]
+    assert read("town\nNew York\nRoute 66\n")["town"].levels == ("New York", "Route 66")
+
+
+def test_what_is_left_out_or_doubtful_is_noted(read):
+    table = read(",day,x\n0,01/02/2024,5\n1,03/04/2024,-999\n2,05/06/2024,7\n")
+    assert table.names == ("day", "x")
+    for note, words in zip(table.notes, ["column 1", "month first", "--na=-999"], strict=True):
+        assert words in note
+
+
+@pytest.mark.parametrize(
+    ("last", "options", "message"),
+    [
+        ("2024-01-31,1.5x", {}, "line 602, column 'x': '1.5x' is not a number"),
+        ("2024-02-30,1.5", {}, "line 602, column 'day': '2024-02-30' is not a date"),
+        ("2024-01-31,1", {"types": {"x": "boolean"}}, "line 2, column 'x': '0.5' is not true or"),
+        ("2024-01-31,1", {"types": {"x": "float"}}, "one of number, category"),
+        ("2024-01-31,1", {"types": {"y": "text"}}, "no column 'y'"),
+    ],
+)
+@pytest.mark.usefixtures("both_text_routes")
+def test_refusals(read, last, options, message):
+    with pytest.raises(ValueError, match=message):
+        read("day,x\n" + "2024-01-31,0.5\n" * 600 + last, **options)
