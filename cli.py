@@ -29,7 +29,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 # A verdict exits 0, 1 or 3. The last two are what a shell gives for SIGINT and SIGPIPE.
 _REFUSED, _BROKE_DOWN, _INTERRUPTED, _PIPE_CLOSED = 2, 4, 130, 141
 _HELP = {"max_content_width": 100}
-_LAYOUT = ("na", "sheet", "delimiter", "decimal")
+_LAYOUT = ("na", "sheet", "delimiter", "decimal", "encoding")
 _READING = ("column", "weights", *_LAYOUT)
 _SIGNS = {"positive": 1, "negative": -1}
 _FAMILY = ("h", "theta1", "sign", "confidence", "test")
@@ -84,6 +84,9 @@ def _layout_options(command: Command) -> Command:
             ),
             click.option(
                 "--decimal", metavar="CHAR", help="The decimal mark, where the file leaves doubt."
+            ),
+            click.option(
+                "--encoding", metavar="NAME", help="The encoding of a text file, such as cp932."
             ),
         ]
     ):
@@ -414,10 +417,10 @@ _padding_option = click.option(
 )
 
 
-def _centres(source: str | None, m: int | None, columns: tuple[str, ...]) -> Any:
+def _centres(source: str | None, m: int | None, reading: dict[str, Any]) -> Any:
     if source is None:
         return None
-    centres, notes = mixtures.read_centres(source, dimension=m, columns=columns)
+    centres, notes = mixtures.read_centres(source, dimension=m, **reading)
     for note in notes:
         _tell(f"Note: {note}")
     return centres
@@ -428,6 +431,7 @@ def _centres(source: str | None, m: int | None, columns: tuple[str, ...]) -> Any
 @click.option("--modes", "--n", "-n", "n", type=int, help="The number of modes.")
 @click.option("--centres", metavar="CENTRES", help=f"Instead of n and delta. {_CENTRES}")
 @_columns_option
+@_layout_options
 @_radius_option
 @_sigma_option
 @click.option("--separation", "--delta", type=float, help="The least distance between modes.")
@@ -436,9 +440,9 @@ def _centres(source: str | None, m: int | None, columns: tuple[str, ...]) -> Any
 @click.option("--f", multiple=True, metavar="NAME|FORMULA", help=f"{_DIVERGENCES} Repeatable.")
 @click.option("--symbolic", is_flag=True, help="Show the formulas, and prove the hypotheses on f.")
 @_json_option
-def constants(centres: str | None, columns: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def constants(centres: str | None, as_json: bool, **options: Any) -> None:
     """Evaluate the constants of Theorem 1, Corollary 3 and Theorem 2."""
-    given = _centres(centres, options["m"], columns)
+    given = _centres(centres, options["m"], _take(options, ("columns", *_LAYOUT)))
     result = mixtures.constants_overview(centres=given, **options)
     _print(result, as_json)
 
@@ -450,6 +454,7 @@ def constants(centres: str | None, columns: tuple[str, ...], as_json: bool, **op
 @click.option("--start", metavar="CENTRES", help="Certify this start instead of random ones.")
 @_padding_option
 @_columns_option
+@_layout_options
 @click.option("--f", multiple=True, metavar="NAME|FORMULA", help=f"{_DIVERGENCES} Repeatable.")
 @click.option("--ball", "-R", type=float, help="Draw random starts this close to the origin.")
 @click.option("--starts", type=int, help="How many random starts: up to 20,000 unless given.")
@@ -460,12 +465,12 @@ def certify(
     centres: str,
     start: str | None,
     m: int | None,
-    columns: tuple[str, ...],
     as_json: bool,
     **options: Any,
 ) -> None:
     """Say which theorem applies to a mixture, and whether descent will find every mode."""
-    targets, first = _centres(centres, m, columns), _centres(start, m, columns)
+    reading = _take(options, ("columns", *_LAYOUT))
+    targets, first = _centres(centres, m, reading), _centres(start, m, reading)
     result = mixtures.assess_mixture(targets, start=first, progress=True, **options)
     _print(result, as_json)
 
@@ -479,6 +484,7 @@ def certify(
 @click.option("--start", default="collapsed", help="collapsed (the default), random, or centres.")
 @_padding_option
 @_columns_option
+@_layout_options
 @click.option("--step", type=float, help="W1's learning rate.")
 @click.option("--decay", default=0.0, help="Divide that by (1 + t)**DECAY, from 0 to 1.")
 @click.option("--steps", type=int, help="The number of steps.")
@@ -493,7 +499,7 @@ def landscape(
     **options: Any,
 ) -> None:
     """Descend under W1 and an f-divergence side by side, and draw the landscapes."""
-    m, columns = options.pop("m"), options.pop("columns")
+    m, reading = options.pop("m"), _take(options, ("columns", *_LAYOUT))
     if centres and separation is not None:
         raise click.UsageError("Give either --separation or --centres.")
     if not centres and (m or options["radius"] is not None):
@@ -502,10 +508,10 @@ def landscape(
     os.environ.setdefault("POT_BACKEND_DISABLE_PYTORCH", "1")
     _check_outputs((PLOT, plot))
     if options["start"] not in ("collapsed", "random"):
-        options["start"] = _centres(options["start"], m, columns)
+        options["start"] = _centres(options["start"], m, reading)
     given = {name: value for name, value in options.items() if value is not None}
     result = (
-        mixtures.compare_descents(_centres(centres, m, columns), progress=True, **given)
+        mixtures.compare_descents(_centres(centres, m, reading), progress=True, **given)
         if centres
         else mixtures.two_centre_landscape(separation, **given)
     )

@@ -27,7 +27,8 @@ _AMOUNT = re.compile(
 )
 # Digits with a slip of the finger: a mistyped number rather than a name.
 _NEAR_NUMBER = re.compile(
-    r"(?:about|approx|circa|ca|[a-z](?=\d+[.,]\d))?[^\w<>]*(?=.*\d)[\dOol][\dOol.,_]*[^\w+]?"
+    r"(?:about|approx|circa|ca|[a-z](?=\d+[.,]\d))?[^\w<>\[]*"
+    r"(?=.*\d)[\dOol][\dOol.,_]*[^\w+]?"
 )
 _DOTTED_DATE = re.compile(r"\d+\.\d\d?\.\d+")
 # Full-width forms, typographic minus signs, and no-break and thin spaces.

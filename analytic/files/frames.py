@@ -102,6 +102,7 @@ class FrameGrid(Grid):
         return self._collect(self.frame.head(PREVIEW_ROWS), range(len(self.names)))
 
     def blocks(self, positions: Sequence[int], rows: slice) -> Iterator[list[Cells]]:
+        rows = slice(*rows.indices(self.height))
         at_once = _BLOCKS_PER_QUERY * stream.BLOCK // len(positions)
         for part in chunks(rows.stop - rows.start, at_once):
             query = self.frame.slice(rows.start + part.start, part.stop - part.start)

@@ -153,6 +153,8 @@ class Typing:
         ) > len(odd):
             return True  # Amounts in several currencies or units are an error too.
         are_levels = words.texts.n_unique() <= _FEW_LEVELS and len({*texts}) < rows.sum()
+        if any(re.fullmatch(r"0\d+", text) for text in self._sample):
+            return False  # Leading zeros make them codes.
         are_codes = len({*texts}) >= max(_FEW_LEVELS / 2, len(words.texts) / 20)
         return not (are_levels or are_codes or 2 * rows.sum() > self._present)
 

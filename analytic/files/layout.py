@@ -104,7 +104,9 @@ def find_layout(content: bytes, options: Options) -> Layout | None:
 
     likely = [layout for d, layout in layouts.items() if layout.fields > 1 or d == marks[-1]]
     best, whole = max(likely or layouts.values(), key=merit), layouts.get(ONE_COLUMN)
+    is_words = best.delimiter == SPACES and whole and whole.header and best.header != whole.header
     in_doubt = best.delimiter == options.decimal or not best.header_fits
+    in_doubt = in_doubt or bool(is_words and options.any_kind and len(best.body) < 2)
     if in_doubt and whole and best.delimiter in (",", SPACES):
         return whole if _is_one_column(whole, best.delimiter, options) else best
     return best

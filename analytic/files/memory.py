@@ -71,7 +71,7 @@ def _objects(name: str, cells: list[Any]) -> Iterator[tuple[str, Cells]]:
     """Lists of one length are columns of numbers. All else is read as it would be written."""
     import polars as pl
 
-    lists = list | tuple | np.ndarray
+    lists = (list, tuple, np.ndarray)
     first = next((cell for cell in cells if cell is not None and not isinstance(cell, float)), None)
     if isinstance(first, lists) and len(first):
         gap = np.full(np.shape(first), np.nan)

@@ -42,7 +42,8 @@ class Parsed(NamedTuple):
 
 def to_numbers(field: Field, options: Options) -> Numbers:
     """The column as real numbers. A cell that is neither one nor a gap is an error."""
-    values, notes = field.cells, []
+    values: Any = field.cells
+    notes: list[str] = []
     if not isinstance(values, np.ndarray):
         by_word, faults, notes = parse_words(field, options)
         refuse_faults(field, faults)

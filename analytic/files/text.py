@@ -108,6 +108,8 @@ class TextGrid(Grid):
             return
         if above := (header.line if header else self.start) - 1:
             self.notes.append(f"skipped {counted(above, unit)} above the table")
+        if header:
+            self._comments(b"\n".join(top.split(b"\n")[header.line : self.start]), header.line + 1)
         if layout.units:
             self.notes.append(f"skipped {unit} {layout.units.line}, which holds units")
         if not header and width > 1:

@@ -91,4 +91,4 @@ def _is_sum(column: Floats, times: int = 1) -> bool:
     """Whether the last value, so many times, is the exact sum of three or more others."""
     terms = column[:-1][np.isfinite(column[:-1])]
     with np.errstate(over="ignore"):
-        return math.isclose(times * column[-1], terms.sum()) and np.count_nonzero(terms) >= 3
+        return math.isclose(times * column[-1], terms.sum()) and int(np.count_nonzero(terms)) >= 3

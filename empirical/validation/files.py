@@ -8,8 +8,7 @@ from typing import Any
 
 from analytic import Fit
 from analytic.files import FileMatrix, read_matrix
-from analytic.files.names import find_columns
-from analytic.files.table import listed, quoted
+from analytic.files.names import find_columns, listed, quoted
 from analytic.inputs import matched
 from analytic.mixtures.sources import read_centre_file, read_centres
 from analytic.one_d.storage import FORMAT as LINE_FORMAT

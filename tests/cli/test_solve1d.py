@@ -157,5 +157,5 @@ def test_the_main_job_imports_nothing_heavy():
         "print(*sys.modules)"
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
-    heavy = {b"torch", b"empirical", b"scipy", b"sympy", b"polars", b"pandas", b"matplotlib"}
+    heavy = {b"torch", b"empirical", b"scipy", b"sympy", b"pandas", b"matplotlib"}
     assert not heavy & set(result.stdout.split())

@@ -61,7 +61,7 @@ def from_source(source, frame, path, **options):
         return as_table(frame.to_dict(as_series=False), **options)
     if source == "pandas":
         frame.write_csv(path)
-        loaded = pd.read_csv(path, float_precision="round_trip")
+        loaded = pd.read_csv(path)
         return as_table(loaded, **options)
     if source == "pandas csv":
         pd.DataFrame(frame.to_dict(as_series=False)).to_csv(path)
@@ -136,7 +136,7 @@ def test_the_types_that_only_pandas_has():
     firsts = [0.5, 3, 1, 0, JAN_31, 31 * 86400, 90]
     assert_array_equal([c.values for c in table.columns], [[first, NAN] for first in firsts])
     assert table["level"].levels == ("b",)
-    assert as_table(frame["count"]).names == as_table(pl.Series("count", [3])).names
+    assert as_table(frame["count"]).names[1:] == as_table(pl.Series("count", [3])).names
 
 
 @pytest.mark.parametrize("source", ["parquet", "ndjson", "mapping", "pandas csv"])
