@@ -1,9 +1,11 @@
 """Run a cross-check's cases, here or in several processes."""
 
+import os
 import signal
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
-from multiprocessing import get_context
+from multiprocessing import get_context, parent_process
+from threading import Thread
 
 import torch
 from threadpoolctl import threadpool_limits
@@ -33,3 +35,11 @@ def _prepare() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     torch.set_num_threads(1)
     threadpool_limits(1)
+    Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A parent that is killed has no chance to stop its workers."""
+    if parent := parent_process():
+        parent.join()
+        os._exit(0)

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,10 @@ from analytic.progress import progress_bar
 FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist/train-images-idx3-ubyte.gz")
 # Pillow is held to these, since some of its other readers run outside programs.
 _FORMATS = ("BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
+# Photographs that cannot be read must not be left out in silence.
+_UNREADABLE = {".avif", ".heic", ".heif", ".jp2", ".jxl"}
+# Pillow brings a PNG's pixels of these depths to 8 bits, but not its transparent colour.
+_TO_8_BITS = {"L;2": 85, "L;4": 17, "RGB;16B": 1 / 256}
 _CHUNK_VALUES = 2**22
 
 
@@ -87,13 +92,7 @@ def _from_folder(
     suffixes = {
         suffix for suffix, kind in Image.registered_extensions().items() if kind in _FORMATS
     }
-    files = sorted(
-        file
-        for file in folder.rglob("*")
-        if file.suffix.lower() in suffixes
-        and file.is_file()
-        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
-    )
+    files = sorted(file for file in _files(folder) if file.suffix.lower() in suffixes | _UNREADABLE)
     if not files:
         raise ValueError(
             f"the folder has no images ({', '.join(_FORMATS)}); for an IDX or NumPy file, name "
@@ -107,10 +106,31 @@ def _from_folder(
     return _joined(images)
 
 
+def _files(folder: Path) -> Iterator[Path]:
+    """All that are not hidden. Links are followed, and each folder is read once."""
+
+    def refuse(error: OSError) -> None:
+        raise ValueError(f"cannot list {error.filename!r}: {error.strerror}")
+
+    seen = set()
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        paths = (Path(parent, name) for name in names if not name.startswith("."))
+        # A broken link is kept, to be named. A pipe would never be read to its end.
+        yield from (path for path in paths if path.is_file() or not path.exists())
+
+
 def _pixels(file: Path, folder: Path, size: int) -> Numbers:
     """Red, green and blue planes from 0 to 1. What is transparent becomes white."""
     try:
-        with Image.open(file, formats=_FORMATS) as stored:
+        # Given a name, Pillow maps a grey TIFF into memory, and garbles one that is rotated.
+        with file.open("rb") as opened, Image.open(opened, formats=_FORMATS) as stored:
+            if stored.format == "PNG" and "transparency" in stored.info:
+                _scale_transparent_colour(stored)
             stored.draft(None, (4 * size, 4 * size))
             image = ImageOps.exif_transpose(stored)
         # Pillow's conversions clip deeper pixels at 255, where they should scale them.
@@ -119,6 +139,8 @@ def _pixels(file: Path, folder: Path, size: int) -> Numbers:
             plane = np.asarray(image) / depth
             if not (plane.min() >= 0 and plane.max() <= 1):
                 raise ValueError(f"its pixels are not all from 0 to {depth}")
+            if "transparency" in image.info:
+                plane[np.asarray(image) == image.info["transparency"]] = 1
             return np.stack([plane] * 3)
         white = Image.new("RGBA", image.size, "white")
         flat = Image.alpha_composite(white, image.convert("RGBA")).convert("RGB")
@@ -126,6 +148,12 @@ def _pixels(file: Path, folder: Path, size: int) -> Numbers:
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         name = str(file.relative_to(folder))
         raise ValueError(f"cannot read the image {name!r} ({error}); move it away") from None
+
+
+def _scale_transparent_colour(png: Any) -> None:
+    if factor := _TO_8_BITS.get(png.tile[0][3]):
+        colour = (np.array(png.info["transparency"]) * factor).astype(int)
+        png.info["transparency"] = tuple(colour.tolist()) if colour.ndim else int(colour)
 
 
 def _choose(count: int, limit: int, rng: np.random.Generator) -> Indices:

@@ -1,4 +1,6 @@
 import gzip
+import struct
+import zlib
 
 import numpy as np
 import pytest
@@ -105,3 +107,41 @@ def test_grey_is_pillows(tinted):
 def test_two_sources_are_balanced_and_share_their_channels(blobs, tinted):
     modes = make_modes("two-source", read(blobs), read(tinted[:100]))
     assert modes.train.shape == (2, 80, 3, 8, 8)
+
+
+def test_linked_folders_are_read_once_and_no_photograph_is_left_out(blobs, tmp_path):
+    folder, elsewhere = tmp_path / "images", tmp_path / "elsewhere"
+    for place, image in zip((folder, elsewhere), blobs, strict=False):
+        place.mkdir()
+        Image.fromarray(image).save(place / "a.png")
+    (folder / "linked").symlink_to(elsewhere)
+    (elsewhere / "back").symlink_to(folder)
+    np.testing.assert_allclose(read(folder)[:, 0], shuffled(blobs[:2]), atol=1e-6)
+    (folder / "b.heic").write_bytes(b"a photograph")
+    with pytest.raises(ValueError, match=r"cannot read the image 'b\.heic'"):
+        read(folder)
+
+
+@pytest.mark.parametrize("suffix", ["tif", "png"])
+@pytest.mark.parametrize(("orientation", "turns"), [(3, 2), (6, 1), (8, 3)])
+def test_a_rotated_grey_image_is_upright(rng, tmp_path, suffix, orientation, turns):
+    upright, exif = rng.integers(0, 256, (12, 8), dtype=np.uint8), Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(np.rot90(upright, turns)).save(tmp_path / f"a.{suffix}", exif=exif)
+    np.testing.assert_allclose(read(tmp_path)[0, 0], upright[2:10] / 127.5 - 1, atol=1e-6)
+
+
+@pytest.mark.parametrize(("colour_type", "channels"), [(0, 1), (2, 3)])
+def test_the_transparent_colour_of_a_16_bit_png_is_white(tmp_path, colour_type, channels):
+    def chunk(body):
+        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+
+    clear, black = b"\x40\x07" * channels, b"\0\0" * channels
+    parts = [
+        b"IHDR" + struct.pack(">IIBBBBB", 2, 2, 16, colour_type, 0, 0, 0),
+        b"tRNS" + clear,
+        b"IDAT" + zlib.compress((b"\0" + clear + black) * 2),
+        b"IEND",
+    ]
+    (tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, parts)))
+    assert read(tmp_path, size=2)[0, 0].tolist() == [[1, -1], [1, -1]]
