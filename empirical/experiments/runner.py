@@ -11,6 +11,7 @@ from analytic.arrays import Seed
 from analytic.formulas.syntax import suggestion
 from analytic.inputs import whole_number
 from analytic.storage import Location
+from empirical.devices import choose_device
 from empirical.experiments.catalogue import part_of
 from empirical.experiments.output import writable_folder
 from empirical.experiments.report import Report
@@ -66,7 +67,7 @@ def reproduce(
     design_of = part_of(name, "cases").design
     from empirical.experiments.design import Request
     from empirical.experiments.workers import run_cases
-    from empirical.training.team import Team, choose_device
+    from empirical.training.team import Team
 
     _, *known = inspect.signature(design_of).parameters
     options = {option: value for option, value in options.items() if value is not None}
@@ -87,7 +88,7 @@ def reproduce(
         seed=whole_number(seed, "rng", 0),
         seeds=tuple(seeds) if isinstance(seeds, Iterable) else seeds,
         steps=None if steps is None else whole_number(steps, "steps", 1),
-        device=str(chosen),
+        device=chosen,
         checkpoints=None if checkpoints is None else writable_folder(checkpoints),
         progress=shown and jobs == 1,
     )
@@ -106,8 +107,8 @@ def reproduce(
     return report.save(folder) if folder and team.rank == 0 else report
 
 
-def _machine(device: Any) -> dict[str, str]:
+def _machine(device: str) -> dict[str, str]:
     import torch
 
-    name = torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu"
+    name = device if device == "cpu" else torch.cuda.get_device_name(device)
     return {"device": name, "torch": str(torch.__version__)}

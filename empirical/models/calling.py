@@ -1,11 +1,11 @@
 """Any model as a function from one NumPy matrix to another."""
 
 import math
-import random
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from os import PathLike
 from typing import Any
@@ -16,6 +16,7 @@ from analytic.arrays import Floats, Numbers
 from analytic.inputs import real_array
 from empirical.models.kinds import HOW_TO_EXPORT, STATE_DICT
 from empirical.models.loading import load_model
+from empirical.randomness import seeded
 
 # Batches are multiples of the least, so that batch statistics never come from a few leftovers.
 _LEAST_BATCH, _MOST_BATCH = 256, 8192
@@ -87,7 +88,10 @@ class Caller:
 
 @contextmanager
 def borrowed(model: Any, role: str, seed: int) -> Iterator[Caller]:
-    """Seeds every global source of randomness, and on leaving restores those and the model."""
+    """Seeds every global source of randomness, and on leaving restores those and the model.
+
+    Threads take turns, so several may borrow one model.
+    """
     if isinstance(model, str | PathLike):
         model = load_model(model)
     if isinstance(model, Mapping):
@@ -96,14 +100,12 @@ def borrowed(model: Any, role: str, seed: int) -> Iterator[Caller]:
         what = "a class" if isinstance(model, type) else f"of type {type(model).__name__}"
         raise TypeError(f"the {role} is {what}; pass a module, an exported program or a function")
     with ExitStack() as stack:
-        stack.callback(random.setstate, random.getstate())
-        stack.callback(np.random.set_state, np.random.get_state(legacy=False))  # noqa: NPY002
-        random.seed(seed)
-        np.random.seed(seed % 2**32)  # noqa: NPY002
         caller = Caller(model, role, [np.asarray])
         # Nothing can be a torch model unless PyTorch has been imported.
         if sys.modules.get("torch"):
             _prepare_for_torch(caller, seed, stack)
+        else:
+            stack.enter_context(seeded(seed))
         declared = getattr(getattr(model, "__self__", model), "latent_dim", None)
         if isinstance(declared, int | np.integer) and not caller.width_is_certain:
             caller.width = int(declared)
@@ -115,18 +117,21 @@ def _prepare_for_torch(caller: Caller, seed: int, stack: ExitStack) -> None:
 
     from empirical.models import preserving, tensors
 
+    # This also takes the turn, which must come before the model is looked at.
+    stack.enter_context(seeded(seed))
     if isinstance(caller.model, torch.export.ExportedProgram):
         caller.model = caller.model.module()
     stack.enter_context(torch.no_grad())
     module = tensors.module_of(caller.model)
     if module is None:
         called = stack.enter_context(preserving.restoring_whatever_runs())
-        stack.enter_context(preserving.seeded(seed, torch.device("cpu")))
         caller.forms = chain(caller.forms, tensors.guessed_forms(called))
         return
     stack.enter_context(preserving.in_eval_mode(module))
-    stack.enter_context(preserving.seeded(seed, tensors.example_of(module).device))
+    stack.enter_context(seeded(seed, tensors.example_of(module).device))
     caller.forms, caller.width = tensors.tensor_forms(module), tensors.first_width(module)
     if signature := tensors.signature_of(module):
         caller.width, caller.width_is_certain = math.prod(signature.shape), True
         caller.batch_sizes = signature.batch_sizes
+    if tensors.is_exported_module(module):
+        caller.model = partial(tensors.call_exported, module)

@@ -5,6 +5,7 @@ with |f'| ≤ 1, the slope sign(D) is best, and it attains W_1 = ∫ |D| dx.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any
@@ -20,6 +21,8 @@ from empirical.models.lipschitz import lipschitz_constant
 _CELLS = 512
 # How many standard errors below zero an estimate must be to show the opposite convention.
 _BEYOND_NOISE = 3
+# This many samples are scored twice, and must agree within this share of the scores' range.
+_PROBED, _STEADY = 128, 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +98,7 @@ def examine_critic(critic: Any, data: Any, generated: Any) -> CriticReport:
             raise ValueError(f"the critic takes {caller.width} numbers a sample; it must take one")
         evaluate = partial(_scores, caller)
         scores = evaluate(knots)
+        _require_pointwise(evaluate, knots)
         lipschitz = lipschitz_constant(evaluate, knots, scores)
 
     on_real, on_fake = (scores[np.searchsorted(knots, sample)] for sample in (real, fake))
@@ -112,6 +116,18 @@ def examine_critic(critic: Any, data: Any, generated: Any) -> CriticReport:
     agreement = min(agreeing / w1, 1.0) if w1 else None
     opposite = w1 > 0 and estimate < -_BEYOND_NOISE * stderr and lipschitz > 0
     return CriticReport(lipschitz, estimate, stderr, w1, agreement, opposite, *arrays)
+
+
+def _require_pointwise(evaluate: Callable[[Floats], Floats], knots: Floats) -> None:
+    """A score that changes with the rest of its batch, or by chance, has no slope to measure."""
+    batch = knots[np.linspace(0, len(knots) - 1, 2 * _PROBED).astype(int)]
+    first, second = evaluate(batch), evaluate(np.minimum(batch, batch[_PROBED]))
+    if np.abs(first - second)[:_PROBED].max() > _STEADY * np.ptp(first):
+        raise ValueError(
+            "the critic gives one sample different scores in different batches, as batch "
+            "normalisation or dropout does in train mode; call its eval() before you wrap or "
+            "export it"
+        )
 
 
 def _sorted_sample(data: Any, name: str) -> Floats:

@@ -11,13 +11,15 @@ from torch import nn
 
 @contextmanager
 def in_eval_mode(model: nn.Module) -> Iterator[None]:
-    """The flags are set directly, since an exported module refuses `eval()`."""
     with ExitStack() as undo:
         _remember(model, undo, set())
         for module in model.modules():
-            if getattr(module, "training", False):
-                undo.callback(setattr, module, "training", True)
-                module.training = False
+            # A frozen TorchScript module has no mode.
+            if hasattr(module, "training"):
+                undo.callback(setattr, module, "training", module.training)
+        if hasattr(model, "training"):
+            undo.callback(_switch, model, model.training)
+            _switch(model, False)
         yield
 
 
@@ -38,20 +40,14 @@ def restoring_whatever_runs() -> Iterator[list[nn.Module]]:
         yield called
 
 
-@contextmanager
-def seeded(seed: int, device: torch.device) -> Iterator[None]:
-    """Unlike `torch.manual_seed`, this does not wake or reseed a GPU that is not in use."""
-    devices = {device} if device.type != "cpu" else set()
-    if not devices and torch.cuda.is_initialized():  # type: ignore[no-untyped-call]
-        devices.add(torch.device("cuda", torch.cuda.current_device()))
-    with ExitStack() as undo:
-        undo.callback(torch.set_rng_state, torch.get_rng_state())
-        torch.default_generator.manual_seed(seed)
-        for each in devices:
-            backend = torch.get_device_module(each)
-            undo.callback(backend.set_rng_state, backend.get_rng_state(each), each)
-            backend.set_rng_state(torch.Generator(each).manual_seed(seed).get_state(), each)
-        yield
+def _switch(module: nn.Module, training: bool) -> None:
+    """Through `train`, which a module may override, and which an exported one refuses."""
+    try:
+        module.train(training)
+    except NotImplementedError:
+        module.training = training
+        for child in module.children():
+            _switch(child, training)
 
 
 def _remember(model: nn.Module, undo: ExitStack, seen: set[int]) -> None:

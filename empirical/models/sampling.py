@@ -1,5 +1,6 @@
 """Samples from a generator of any framework."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,27 @@ def draw(
             batches.append(batch)
             bar.update(len(batch))
     return np.concatenate(batches)
+
+
+def train_mode_note(generator: Any) -> str | None:
+    """A sentence for the diagnosis of a generator that was exported in train mode, or else None.
+
+    The generator is anything that `validate` takes, with any model file already loaded.
+
+    Example:
+        >>> train_mode_note(lambda z: z) is None
+        True
+    """
+    if not sys.modules.get("torch"):
+        return None
+    from empirical.models.tensors import train_mode_layers
+
+    if not (layers := train_mode_layers(generator)):
+        return None
+    return (
+        f"the model was exported in train mode, with its {' and '.join(sorted(layers))} active; "
+        "unless that is meant, call model.eval() and export it again"
+    )
 
 
 def _noise_width(caller: Caller, latent_dim: int | None, likely_dim: int | None) -> int:

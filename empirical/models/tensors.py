@@ -11,6 +11,7 @@ from torch import nn
 
 from analytic.arrays import Floats
 from empirical.models.exported.module import ExportedModel, Signature
+from empirical.models.exported.operators import train_mode_layer
 
 _TRANSPOSED = (nn.ConvTranspose1d, nn.ConvTranspose2d, nn.ConvTranspose3d)
 _CONVOLUTIONS = (*_TRANSPOSED, nn.Conv1d, nn.Conv2d, nn.Conv3d)
@@ -22,13 +23,44 @@ def module_of(model: Any) -> nn.Module | None:
     return owner if isinstance(owner, nn.Module) else None
 
 
+def is_exported_module(model: Any) -> bool:
+    """Whether it is what `ExportedProgram.module` gives."""
+    return isinstance(model, torch.fx.GraphModule) and hasattr(model, "range_constraints")
+
+
+def call_exported(model: Any, batch: torch.Tensor) -> Any:
+    """With the batch in its place among the constant and keyword arguments of the export."""
+    inputs = [batch if torch.is_tensor(each) else each for each in _exported_inputs(model)]
+    arguments, keywords = model._in_spec.unflatten(inputs)
+    return model(*arguments, **keywords)
+
+
+def train_mode_layers(model: Any) -> set[str]:
+    """The kinds of layer that an export has fixed in train mode."""
+    if isinstance(model, torch.export.ExportedProgram):
+        model = model.graph_module
+    layers = set()
+    for module in model.modules() if isinstance(model, nn.Module) else ():
+        if isinstance(module, ExportedModel):
+            layers |= module.train_mode_layers
+        elif isinstance(module, torch.fx.GraphModule):
+            layers |= {
+                train_mode_layer(str(n.target), n.args, n.kwargs) for n in module.graph.nodes
+            }
+    return layers - {""}
+
+
+def _exported_inputs(model: Any) -> list[Any]:
+    return [node.meta.get("val") for node in model.graph.find_nodes(op="placeholder")]
+
+
 def signature_of(model: Any) -> Signature | None:
     if isinstance(model, ExportedModel):
         return model.signature
-    if not (isinstance(model, torch.fx.GraphModule) and hasattr(model, "range_constraints")):
+    if not is_exported_module(model):
         return None
-    inputs = [node.meta["val"] for node in model.graph.nodes if node.op == "placeholder"]
-    if len(inputs) != 1 or not torch.is_tensor(inputs[0]):
+    inputs = [each for each in _exported_inputs(model) if torch.is_tensor(each)]
+    if len(inputs) != 1:
         raise ValueError(
             f"the exported program takes {len(inputs)} inputs, not one tensor; "
             "pass a function that supplies the others"

@@ -1,17 +1,16 @@
 """Where matrix products run, with the few operations that NumPy and PyTorch spell differently."""
 
-import re
 import shutil
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
-from analytic.arrays import Indices, Item, Numbers, Result, blas_libraries
+from analytic.arrays import Indices, Item, Numbers, Result, blas_libraries, one_blas_thread
+from empirical.devices import choose_device
 
 # Multiplications that repay a visit to the GPU, and those that also repay starting PyTorch.
 _WORTH_A_VISIT = 10**9
@@ -48,9 +47,8 @@ class Device:
         if len(items) < 2:
             yield from map(work, items)
             return
-        blas = blas_libraries()
-        threads = max((library["num_threads"] for library in blas.info()), default=1)
-        with blas.limit(limits=1), ThreadPoolExecutor(min(threads, 16)) as pool:
+        threads = max((library["num_threads"] for library in blas_libraries().info()), default=1)
+        with one_blas_thread(), ThreadPoolExecutor(min(threads, 16)) as pool:
             yield from pool.map(work, items)
 
 
@@ -73,20 +71,11 @@ class TorchDevice(Device):
         return map(work, items)
 
 
-def choose_device(device: Any, multiplications: int) -> Device:
-    name = str(device)
-    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", name):
-        raise ValueError(f'device must be "auto", "cpu", "cuda" or "cuda:N", not {device!r}')
-    if name == "cpu" or (name == "auto" and not _worth_asking(multiplications)):
-        return Device()
-    if find_spec("torch"):
-        import torch
-
-        if int(name.partition(":")[2] or 0) < torch.cuda.device_count():
-            return TorchDevice(torch, "cuda" if name == "auto" else name)
-    if name == "auto":
-        return Device()
-    raise ValueError(f'device={name!r} needs PyTorch and that GPU; pass device="cpu"')
+def device_for(device: Any, multiplications: int) -> Device:
+    name = choose_device(
+        "cpu" if device == "auto" and not _worth_asking(multiplications) else device
+    )
+    return Device() if name == "cpu" else TorchDevice(sys.modules["torch"], name)
 
 
 def _worth_asking(multiplications: int) -> bool:

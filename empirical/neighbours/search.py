@@ -1,5 +1,6 @@
 """Exact nearest neighbours, by whichever search suits the data."""
 
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
@@ -8,7 +9,7 @@ from analytic.arrays import Floats, Indices
 from analytic.inputs import whole_number
 from analytic.progress import progress_bar
 from empirical.neighbours.blocked import BlockedSearch
-from empirical.neighbours.devices import choose_device
+from empirical.neighbours.devices import Device, device_for
 from empirical.neighbours.points import Nearest, Overlap, Sample, checked_samples, closest_pairs
 
 
@@ -20,11 +21,34 @@ class Search(Protocol):
     ) -> Overlap: ...
 
 
+@dataclass(frozen=True)
+class WithFallback:
+    """A GPU that was not asked for may be full or busy. Every device gives the same result."""
+
+    first: Search
+    second: Search
+
+    def nearest(self, *arguments: Any, **named: Any) -> Nearest:
+        try:
+            return self.first.nearest(*arguments, **named)
+        except RuntimeError:
+            return self.second.nearest(*arguments, **named)
+
+    def overlap(self, *arguments: Any, **named: Any) -> Overlap:
+        try:
+            return self.first.overlap(*arguments, **named)
+        except RuntimeError:
+            return self.second.overlap(*arguments, **named)
+
+
 def choose_search(pairs: int, dimensions: int, device: Any, bar: Any) -> Search:
     """A tree's advantage shrinks with each dimension, and grows with the number of points."""
     if dimensions > 8 or pairs < max(10**6, 300 * 12**dimensions):
-        return BlockedSearch(choose_device(device, pairs * dimensions), bar)
-    choose_device(device, 0)
+        search = BlockedSearch(device_for(device, pairs * dimensions), bar)
+        if device == "auto" and search.device.name != "cpu":
+            return WithFallback(search, BlockedSearch(Device(), bar))
+        return search
+    device_for(device, 0)
     from empirical.neighbours.tree import TreeSearch
 
     return TreeSearch(bar)

@@ -11,28 +11,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from empirical.randomness import seeded, stream
 from empirical.training.networks.images import Mixer, conv_generator
 from empirical.training.networks.mlp import Mlp
 from empirical.training.networks.parametric import Activation, Affine, Linear, Mixture
-from empirical.training.randomness import seeded, stream
 from empirical.training.settings import MODULE, Settings
+from empirical.training.state import State, assign, buffer_slots, section, tensors_of
 from empirical.training.units import Units
-
-State = dict[str, Tensor]
-
-
-def section(state: Mapping[str, Tensor], name: str) -> State:
-    """The entries whose keys start with "name/", without that prefix."""
-    prefix = name + "/"
-    return {key.removeprefix(prefix): state[key] for key in state if key.startswith(prefix)}
-
-
-def prefixed(name: str, state: Mapping[str, Tensor]) -> State:
-    return {f"{name}/{key}": value for key, value in state.items()}
-
-
-def tensors_of(net: nn.Module) -> State:
-    return dict(net.named_parameters()) | dict(net.named_buffers())
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,18 +38,39 @@ class Blueprint:
         """The untrained "generator" or "critic" of a seed, in working units."""
         with seeded(stream(seed, role)):
             if getattr(self.settings, role) == MODULE:
-                return _own_copy(self.supplied[role], role)
+                net = _own_copy(self.supplied[role], role)
+                if any(map(nn.parameter.is_lazy, tensors_of(net).values())):
+                    self.try_out(net.eval(), role)
+                return net.train()
             return (self._generator() if role == "generator" else self._critic()).float()
 
     def restore(self, role: str, seed: int, state: State) -> nn.Module:
         """That network with the stored weights."""
         net, stored = self.build(role, seed), section(state, role)
-        tensors = tensors_of(net)
-        if _shapes(tensors) != _shapes(stored):
+        attributes = section(state, f"{role}.attributes")
+        weights = {name: weight.shape for name, weight in net.named_parameters()}
+        buffers = {name for name, _ in net.named_buffers()}
+        # A buffer may change its shape in training, or start as None.
+        if (
+            weights != {name: stored[name].shape for name in stored if name in weights}
+            or not buffers <= stored.keys() <= {*weights, *buffer_slots(net)}
+            or not {name.rpartition(".")[0] for name in attributes} <= {*dict(net.named_modules())}
+        ):
             raise ValueError(f"the stored weights do not fit this {role}; pass the one trained")
-        for name, tensor in tensors.items():
-            tensor.data.copy_(stored[name])
+        assign(net, stored | attributes, torch.device("cpu"))
         return net
+
+    def try_out(self, net: nn.Module, role: str) -> None:
+        """Refuse a user's network that cannot take its input, or gives the wrong outputs."""
+        ends = {"generator": ((self.settings.latent_dim,), self.shape), "critic": (self.shape, ())}
+        given, wanted = ((2, *shape) for shape in ends[role])
+        task = f"your {role} must map shape {given} to a tensor of shape {wanted}"
+        try:
+            output = net(torch.zeros(given, dtype=torch.float32))
+        except (RuntimeError, TypeError, IndexError) as error:
+            raise ValueError(f"{task}, but it failed: {error}") from None
+        if not isinstance(output, Tensor) or output.numel() != math.prod(wanted):
+            raise ValueError(f"{task}, not {getattr(output, 'shape', type(output).__name__)}")
 
     @cached_property
     def _activation(self) -> Activation:
@@ -99,10 +105,6 @@ class Blueprint:
         return Mlp(math.prod(self.shape), *widths, 1)
 
 
-def _shapes(state: State) -> dict[str, torch.Size]:
-    return {name: tensor.shape for name, tensor in state.items()}
-
-
 def _own_copy(source: nn.Module | Callable[[], nn.Module], role: str) -> nn.Module:
     wanted = f"the {role} must be a module, or a function of no arguments that returns one"
     try:
@@ -114,6 +116,12 @@ def _own_copy(source: nn.Module | Callable[[], nn.Module], role: str) -> nn.Modu
     if not any(parameter.requires_grad for parameter in net.parameters()):
         raise ValueError(f"your {role} has no parameters to train")
     # The older spectral and weight norms keep a computed weight, which cannot be copied as it is.
-    computed = (value for part in net.modules() for value in vars(part).values())
+    computed = (
+        value for part in net.modules() for value in (*vars(part).values(), *part.buffers(False))
+    )
     detached = {id(x): x.detach().clone() for x in computed if isinstance(x, torch.Tensor)}
-    return copy.deepcopy(net, detached).to("cpu", torch.float32).train()
+    net = copy.deepcopy(net, detached).cpu().float()
+    for tensor in tensors_of(net).values():
+        if tensor.is_complex():
+            tensor.data = tensor.data.to(torch.complex64)
+    return net

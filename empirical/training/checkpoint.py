@@ -1,6 +1,7 @@
 """Checkpoints: one safetensors file, whose metadata says which run it is. Nothing is unpickled."""
 
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import asdict
 from hashlib import sha256
@@ -13,10 +14,11 @@ from safetensors.torch import save
 from torch import Tensor
 
 from analytic.storage import JsonFormat, Location, Output
-from empirical.training.blueprint import Blueprint, State
+from empirical.training.blueprint import Blueprint
 from empirical.training.runs import Runs
 from empirical.training.settings import Settings, checked_seeds
 from empirical.training.snapshot import Snapshot
+from empirical.training.state import State
 from empirical.training.supplied import checked_supplied
 from empirical.training.units import Units
 
@@ -43,9 +45,10 @@ class Checkpoint:
 
     def resume(self) -> Snapshot | None:
         """Where this run had got to, if the file exists. Any other file there is refused."""
-        self._output.check_target(self._path)
-        if not Path(self._path).exists() or not Path(self._path).stat().st_size:
+        if not os.path.isfile(self._path) or not os.path.getsize(self._path):
+            self._output.check_target(self._path)
             return None
+        self._holds_this_run(Path(self._path))
         _, _, snapshot = _load(self._path)
         return snapshot
 
@@ -103,7 +106,7 @@ def digest(tensors: Mapping[str, Tensor], fields: Any = None) -> str:
     layout = {name: [str(tensor.dtype), tensor.shape] for name, tensor in tensors.items()}
     result = sha256(json.dumps([layout, fields], sort_keys=True).encode())
     for name in sorted(tensors):
-        result.update(tensors[name].detach().contiguous().numpy().data)
+        result.update(tensors[name].detach().contiguous().view(-1).view(torch.uint8).numpy().data)
     return result.hexdigest()
 
 

@@ -1,15 +1,21 @@
 """Fill in the options that the caller left out, and refuse those that would have no effect."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from analytic.arrays import Numbers
 from analytic.formulas.divergences import DIVERGENCES
 from analytic.formulas.syntax import suggestion
 from empirical.training.settings import MODULE, OPTIONS, PARAMETRIC, Settings, checked
+from empirical.training.units import Units
 
 GENERATOR_OPTIONS = ("generator", "h", "latent_dim", "widths", "centres", "sigma")
 CRITIC_OPTIONS = ("critic", "critic_widths")
 _RECORDS = 50
+_PARAMETRIC_STEPS = 1000
 
 Options = dict[str, Any]
 
@@ -40,6 +46,20 @@ def resolve(options: Options, shape: tuple[int, ...], earlier: Settings | None) 
     every = given.get("record_every", max(math.ceil(chosen["steps"] / _RECORDS), 10))
     unused: Options = dict.fromkeys(OPTIONS)
     return Settings(**(unused | chosen | {"record_every": every}))
+
+
+def within_reach(settings: Settings, data: Numbers, units: Units) -> Settings:
+    """A default generator rate raised, for a mixture that starts far from the data's mean.
+
+    Adam moves a weight by about its rate a step. This rate can go four times as far as that mean,
+    since steps shrink as the gradient does.
+    """
+    if not isinstance(settings.centres, tuple) or len(settings.centres[0]) != data.shape[1]:
+        return settings
+    offset = np.mean(settings.centres, axis=0) - data.mean(axis=0, dtype=np.float64)
+    # The rate falls to zero over the default steps, so on average it is half of its first value.
+    needed = 4 * np.abs(offset / units.scale).max() / (_PARAMETRIC_STEPS / 2)
+    return replace(settings, generator_rate=max(settings.generator_rate, float(needed)))
 
 
 def _overridden(defaults: Options, known: Options) -> Options:
@@ -120,7 +140,12 @@ def _optimiser(known: Options) -> Options:
     kind, has_critic = known["generator"], "critic" in known
     options: Options
     if kind in PARAMETRIC:
-        options = {"steps": 1000, "weight_decay": 0.0, "decay": 1.0, "betas": (0.5, 0.999)}
+        options = {
+            "steps": _PARAMETRIC_STEPS,
+            "weight_decay": 0.0,
+            "decay": 1.0,
+            "betas": (0.5, 0.999),
+        }
         options["generator_rate"] = 1e-2 if kind == "affine" else 3e-2
         if has_critic:
             # With momentum, a generator that can match the data circles it and never settles.

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from empirical.randomness import stream
 from empirical.training.blueprint import Blueprint
-from empirical.training.randomness import stream
 
 # Draws are made for a block of steps at a time, of about this many numbers for each member.
 _BLOCK_NUMBERS, _BLOCK_STEPS = 2**16, 50

@@ -1,21 +1,28 @@
 """The training step, for every objective, network and device."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import torch
 from torch import Tensor, nn
 
-from empirical.training.blueprint import Blueprint, State
+from analytic.process import SharedSetting
+from empirical.randomness import stream
+from empirical.training.blueprint import Blueprint
 from empirical.training.draws import Draws
 from empirical.training.graphs import Graph
 from empirical.training.objectives.adversarial import Adversarial
 from empirical.training.objectives.direct import Direct
-from empirical.training.randomness import stream
-from empirical.training.settings import MODULE
 from empirical.training.stack import Stack
+from empirical.training.state import State
 
 _WORK_FOR_THREADS = 2**21
+# A new thread inherits the count that was last set in any, so the first to train notes the usual.
+_THREAD_COUNT = SharedSetting()
+
+
+def _usual_threads() -> AbstractContextManager[int]:
+    return nullcontext(torch.get_num_threads())
 
 
 class Engine:
@@ -33,7 +40,7 @@ class Engine:
 
         def stack(role: str) -> Stack:
             nets = [network(role, seed) for seed in self.seeds]
-            return Stack(role, nets, settings, data.device)
+            return Stack(role, blueprint, self.seeds, nets, data.device)
 
         self.generator = stack("generator")
         if settings.h:
@@ -51,23 +58,24 @@ class Engine:
         self._graph = Graph(data.device) if graphed else None
 
     def state(self) -> State:
-        """The live tensors, each with a leading axis of members."""
-        return self.generator.state() | self.objective.state()
+        """The tensors, each with a leading axis of members."""
+        stacks = {name: rows for stack in self.stacks for name, rows in stack.state().items()}
+        return stacks | self.objective.state()
 
     def restore(self, state: State, step: int) -> None:
-        for name, tensor in self.state().items():
+        for name, tensor in self.objective.state().items():
             tensor.copy_(state[name])
         for stack in self.stacks:
+            stack.restore(state)
             rounds = self.blueprint.settings.critic_steps if stack.role == "critic" else 1
             stack.updates.fill_(step * (rounds or 0))
 
     def prepare(self, step: int) -> None:
         """Set everything that depends on the step's number."""
         settings = self.blueprint.settings
-        left = (settings.steps - step) / max(settings.decay * settings.steps, 1)
         for stack in self.stacks:
-            stack.rate.fill_(getattr(settings, f"{stack.role}_rate") * min(left, 1))
-            if getattr(settings, stack.role) == MODULE:
+            stack.rate.fill_(getattr(settings, f"{stack.role}_rate") * settings.rate_share(step))
+            if stack.supplied:
                 labels = self.blueprint.phase, step, stack.role
                 stack.streams = [stream(seed, *labels) for seed in self.seeds]
         self.objective.prepare(step)
@@ -85,12 +93,12 @@ class Engine:
         """Small steps run on one thread: more gain nothing, and on a busy machine they crawl."""
         weights = sum(each.numel() for stack in self.stacks for each in stack.weights.values())
         small = weights * self.blueprint.settings.batch_size < _WORK_FOR_THREADS
-        before = torch.get_num_threads()
-        torch.set_num_threads(1 if small else before)
-        try:
-            yield
-        finally:
-            torch.set_num_threads(before)
+        with _THREAD_COUNT.held(_usual_threads) as usual:
+            torch.set_num_threads(1 if small else usual)
+            try:
+                yield
+            finally:
+                torch.set_num_threads(usual)
 
     def generate(self, noise: Tensor) -> Tensor:
         return self.generator(noise, noise.shape[2:])

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
-from empirical.training.blueprint import State
 from empirical.training.engine import Engine
 from empirical.training.networks.parametric import Affine, normal_grid
 from empirical.training.objectives.direct import ascending
+from empirical.training.state import State
 
 _POINTS, _IMAGES, _DIRECTIONS = 512, 128, 16
 # The last distance picks the sign of θ2 and is the one reported, so it has more points.

@@ -8,13 +8,14 @@ from typing import Any
 from torch import Tensor, nn
 
 from analytic.laws.family import resolve_family
-from empirical.training.blueprint import Blueprint, section, tensors_of
+from empirical.training.blueprint import Blueprint
 from empirical.training.checkpoint import digest, load_runs
 from empirical.training.checks import check_modules, check_size
-from empirical.training.defaults import resolve
+from empirical.training.defaults import resolve, within_reach
 from empirical.training.networks.parametric import Activation, normal_grid
 from empirical.training.runs import Run
 from empirical.training.settings import MODULE, checked_seeds
+from empirical.training.state import section, tensors_of
 from empirical.training.supplied import checked_supplied
 from empirical.training.units import checked_data, choose_units, tamed
 
@@ -42,7 +43,8 @@ class Plan:
             f"{seed}/{role}/{name}": tensor
             for seed in self.seeds
             for role in self.carried
-            for name, tensor in section(self.starts[seed].state, role).items()
+            for part in (role, f"{role}.attributes")
+            for name, tensor in section(self.starts[seed].state, part).items()
         }
         origin = {
             "data": digest({"data": self.data}, [units.centre.tolist(), units.scale.tolist()]),
@@ -69,6 +71,8 @@ def make_plan(
         settings, carried = resolve(plain, shape, None), list[str]()
         matrix = tamed(matrix, settings)
         chosen = choose_units(units, matrix, shape, settings.generator)
+        if plain.get("generator_rate") is None:
+            settings = within_reach(settings, matrix, chosen)
         blueprint = Blueprint(settings, shape, chosen, 1, supplied)
     else:
         earlier = next(iter(starts.values())).blueprint

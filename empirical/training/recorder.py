@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 
 from analytic.inputs import real_array
-from empirical.training.blueprint import State
 from empirical.training.engine import Engine
 from empirical.training.monitor import Monitor
 from empirical.training.runs import Run
 from empirical.training.snapshot import DIVERGED, HEALTHY, Snapshot
+from empirical.training.state import State, prefixed, section
 
 Callback = Callable[[Run], Mapping[str, Any] | None]
 _BUILT_IN = ("step", "distance", "divergence", "slope", "penalty", "theta1", "theta2")
@@ -37,21 +37,24 @@ class Recorder:
         if self.all_diverged:
             self.latest = Snapshot(step, self.latest.tensors)
             return
-        before, state = self.latest.tensors, self._copy()
+        # Measuring comes first, since a user's module may change as it runs.
         measured = self._monitor.measure(step)
+        before, state = self.latest.tensors, self._copy()
         distance = measured["distance"]
         first = before["history/distance"][:, 0] if step else distance
         healthy = distance <= _RUNAWAY * first.clamp(min=self._spread)
-        numbers = torch.cat([rows.reshape(len(rows), -1) for rows in state.values()], 1)
-        healthy &= numbers.abs_().amax(1).isfinite()
+        for stack in self._engine.stacks:
+            healthy &= stack.finite().cpu()
         was_healthy = before[DIVERGED] == HEALTHY
         healthy &= was_healthy
         if not healthy.all():
             for name, rows in state.items():
-                rows[~healthy] = before[name][~healthy]
+                if name in before and before[name].shape == rows.shape:
+                    rows[~healthy] = before[name][~healthy].to(rows.dtype)
         state[DIVERGED] = torch.where(was_healthy & ~healthy, step, before[DIVERGED])
         # The history is shared with earlier snapshots, which do not look this far along it.
-        snapshot, place = Snapshot(step, before | state), self._steps.index(step)
+        history = prefixed("history", section(before, "history"))
+        snapshot, place = Snapshot(step, history | state), self._steps.index(step)
         for name, values in measured.items():
             self._series(snapshot.tensors, name, values[0])[healthy, place] = values[healthy]
         if self._callback:

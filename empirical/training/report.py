@@ -22,6 +22,11 @@ def describe_runs(runs: Sequence["Run"]) -> str:
     ]
     if failed := sum(run.diverged for run in runs):
         lines.append(line("diverged", f"{failed} of {len(runs)} seeds; try lower rates"))
+    if moving := sum(run.still_moving for run in runs):
+        advice = "give more steps or a higher generator rate"
+        lines.append(
+            line("still moving", f"{moving} of {len(runs)} seeds had not arrived; {advice}")
+        )
     lines += ["", table([_row(run, failed > 0) for run in runs])]
     best = min(runs, key=lambda run: (run.diverged, run.distance))
     if not settings.h and not best.diverged:

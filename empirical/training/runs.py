@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from types import MappingProxyType
@@ -11,21 +12,32 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import torch
 
-from analytic.arrays import Numbers, Seed, chunks
+from analytic.arrays import Numbers, Result, Seed, chunks
 from analytic.inputs import whole_number
 from analytic.storage import JsonFormat
-from empirical.training.blueprint import Blueprint, State, section
+from empirical.randomness import seeded
+from empirical.training.blueprint import Blueprint
 from empirical.training.networks.exported import Critic, Generator
 from empirical.training.networks.parametric import Parametric
 from empirical.training.objectives.adversarial import lipschitz_scale
 from empirical.training.report import describe_runs
 from empirical.training.settings import MODULE, Settings
 from empirical.training.spectral import normalise_exactly
+from empirical.training.state import State, section
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _REPORT = JsonFormat("wgan-theory/training", 1, "training report")
+# For `still_moving`. The gap is in working units, which are about the data's spread.
+_GOOD_SHARE, _SIZEABLE_GAP = 0.25, 0.25
+
+
+def _cached(method: Callable[[Any], Result]) -> cached_property[Result]:
+    """Without Python 3.11's lock, which one thread would hold while another holds `seeded`'s."""
+    unlocked = cached_property(method)
+    vars(unlocked)["lock"] = nullcontext()
+    return unlocked
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,13 +58,13 @@ class Run:
     def diverged(self) -> bool:
         return self.diverged_at is not None
 
-    @cached_property
+    @_cached
     def generator(self) -> Generator:
         plan = self.blueprint
         net = plan.restore("generator", self.seed, self.state)
         return Generator(net, plan.units, plan.shape, self.settings.latent_dim)
 
-    @cached_property
+    @_cached
     def critic(self) -> Critic | None:
         """A Wasserstein potential, or for f-GANs an estimate of log(data/generator) density."""
         plan, settings = self.blueprint, self.settings
@@ -66,14 +78,14 @@ class Run:
         gain = lipschitz_scale(settings, self.step) if settings.f else plan.units.length
         return Critic(net, plan.units, plan.shape, gain, flat=settings.critic == "mlp")
 
-    @cached_property
+    @_cached
     def history(self) -> Mapping[str, Numbers]:
         """Arrays with an entry for each recorded "step". They are NaN once a run has diverged."""
         steps = [step for step in self.settings.recorded_steps if step <= self.step]
         series = sorted(section(self.state, "history").items())
         return _frozen({"step": steps} | {name: rows[: len(steps)] for name, rows in series})
 
-    @cached_property
+    @_cached
     def parameters(self) -> Mapping[str, Numbers]:
         """theta1 and theta2 with h; mean and theta if linear; centres and sigma of a mixture."""
         net = self.generator.net
@@ -92,12 +104,34 @@ class Run:
         """The last measured (sliced) Wasserstein distance to the data, or NaN after diverging."""
         return float(self.history["distance"][-1])
 
+    @property
+    def still_moving(self) -> bool:
+        """Whether only the end of the steps stopped it, so that more of them would come nearer.
+
+        Late in the run its distance fell at every record. At that pace for each unit of learning
+        rate, a second run would gain a good share of the first's gain, or close a sizeable gap.
+        """
+        # The last distance is measured on other samples.
+        steps, distances = self.history["step"][:-1], self.history["distance"][:-1]
+        late = max(len(steps) // 4, 3)
+        if self.diverged or len(steps) < late or not (np.diff(distances[-late:]) < 0).all():
+            return False
+        rates = [self.settings.rate_share(step) for step in (steps[:-1] + steps[1:]) / 2]
+        travel = np.diff(steps) * rates
+        late_pace = (distances[-late] - distances[-1]) / travel[1 - late :].sum()
+        gap = max(distances[-1], _SIZEABLE_GAP * self.blueprint.units.scale.max())
+        gain = distances.max() - distances[-1]
+        return bool(late_pace * travel.sum() > min(_GOOD_SHARE * gain, gap))
+
     def sample(self, n: int, rng: Seed = None) -> Numbers:
         """n samples from the generator."""
         shape = whole_number(n, "n", 1), self.settings.latent_dim
-        noise = torch.from_numpy(np.random.default_rng(rng).standard_normal(shape))
-        noise = noise.to(self.generator.centre.device)
-        with torch.no_grad():
+        source, device = np.random.default_rng(rng), self.generator.centre.device
+        noise = torch.from_numpy(source.standard_normal(shape)).to(device)
+        # A user's module may add noise of its own.
+        own = self.settings.generator == MODULE
+        randomness = seeded(int(source.integers(2**63)), device) if own else nullcontext()
+        with randomness, torch.no_grad(), torch.autocast(device.type, enabled=False):
             size = max(2**20 // math.prod(self.blueprint.shape), 1)
             parts = [self.generator(noise[part]) for part in chunks(n, min(size, 2**14))]
         return torch.cat(parts).numpy(force=True)
@@ -108,6 +142,7 @@ class Run:
             "step": self.step,
             "diverged": self.diverged,
             "diverged_at": self.diverged_at,
+            "still_moving": self.still_moving,
             "distance": _plain(np.array(self.distance)),
             **{name: _plain(values) for name, values in self.parameters.items()},
             "history": {name: _plain(values) for name, values in self.history.items()},

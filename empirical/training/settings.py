@@ -61,6 +61,10 @@ class Settings:
         if self.steps > MAX_RECORDS * self.record_every:
             raise ValueError(f"the limit is {MAX_RECORDS} records; raise record_every")
 
+    def rate_share(self, step: float) -> float:
+        """The share of the learning rates that is left at a step."""
+        return min((self.steps - step) / max(self.decay * self.steps, 1), 1)
+
     @property
     def recorded_steps(self) -> list[int]:
         return [*range(0, self.steps, self.record_every), self.steps]

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import torch
 
-from empirical.training.blueprint import Blueprint, State
+from empirical.training.blueprint import Blueprint
 from empirical.training.runs import Run, Runs
+from empirical.training.state import State
 
 DIVERGED, HEALTHY = "diverged_at", -1
 

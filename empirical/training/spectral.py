@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from empirical.training.blueprint import State, prefixed
 from empirical.training.stack import Stack
+from empirical.training.state import State, prefixed
 
 _TINY = 1e-12
 

@@ -2,10 +2,15 @@
 
 import atexit
 import os
+from datetime import timedelta
+from functools import cache
 from typing import Any
 
-import torch
 from torch import distributed
+
+# A process with fewer seeds waits for the others, and PyTorch would give up after 30 minutes.
+# This is about the most that fits 32 bits of milliseconds. torchrun ends a job if a process dies.
+_PATIENCE = timedelta(days=24)
 
 
 def is_main_process() -> bool:
@@ -17,14 +22,21 @@ def _launched() -> bool:
     return distributed.is_available() and distributed.is_torchelastic_launched()
 
 
+@cache
+def _patient_group(world: Any) -> Any:
+    """A group of our own within the default one, which may be the user's and keeps its timeout."""
+    return distributed.new_group(backend="gloo", timeout=_PATIENCE)
+
+
 class Team:
     def __init__(self) -> None:
         self.rank, self.size = 0, 1
         if _launched():
             if not distributed.is_initialized():
                 # Only results travel, and they are on the CPU.
-                distributed.init_process_group("gloo")
+                distributed.init_process_group("gloo", timeout=_PATIENCE)
                 atexit.register(distributed.destroy_process_group)
+            self._group = _patient_group(distributed.group.WORLD)
             self.rank, self.size = distributed.get_rank(), distributed.get_world_size()
 
     def share(self, count: int) -> range:
@@ -35,26 +47,5 @@ class Team:
         """What every process passed, in order of rank. It returns once all have called it."""
         everyone = [own] * self.size
         if self.size > 1:
-            distributed.all_gather_object(everyone, own)
+            distributed.all_gather_object(everyone, own, self._group)
         return everyone
-
-
-def choose_device(name: Any) -> torch.device:
-    """Under torchrun, the processes of a machine take its GPUs in turn."""
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    try:
-        device = torch.device(name)
-    except (RuntimeError, TypeError):
-        device = None
-    if device is None or device.type not in ("cpu", "cuda"):
-        raise ValueError(f"device must be 'auto', 'cpu', 'cuda' or like 'cuda:1', not {name!r}")
-    if device.type == "cpu":
-        return device
-    count = torch.cuda.device_count()
-    if (device.index or 0) >= count:
-        raise ValueError(f"device is {name!r}, but PyTorch sees {count} GPUs; use device='auto'")
-    if device.index is not None:
-        return device
-    own = int(os.environ["LOCAL_RANK"]) % count if _launched() else torch.cuda.current_device()
-    return torch.device("cuda", own)

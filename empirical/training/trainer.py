@@ -7,12 +7,12 @@ from typing import Any
 import torch
 
 from analytic.storage import Location
+from empirical.devices import choose_device
 from empirical.training.checkpoint import Checkpoint
 from empirical.training.loop import run_plan
 from empirical.training.plan import make_plan
 from empirical.training.recorder import Callback
 from empirical.training.runs import Run, Runs
-from empirical.training.team import choose_device
 
 
 @torch.inference_mode(False)
@@ -36,8 +36,8 @@ def train(
     """Train one generator for each seed, all together, and return a tuple of runs.
 
     A run has `seed`, `generator`, `critic`, `history`, `distance`, `parameters`, `theta1` and
-    `theta2` (with `h`), `diverged`, `settings` and `sample(n, rng)`, all in the data's units.
-    Under torchrun the seeds are shared among the processes, and each process gets every run.
+    `theta2` (with `h`), `diverged`, `still_moving`, `settings` and `sample(n, rng)`, all in the
+    data's units. Under torchrun the seeds are shared among the processes, and each gets every run.
 
     Args:
         data: n samples, of shape (n,), (n, d), (n, height, width) or (n, channels, height, width).
@@ -99,11 +99,13 @@ def train(
         raise TypeError("callback must be a function that takes a run")
     if not (isinstance(save_every, Real) and float(save_every) >= 0):
         raise ValueError(f"save_every must be a number of seconds, not {save_every!r}")
-    chosen = choose_device(device)
+    chosen = torch.device(choose_device(device))
     options |= {"objective": objective, "h": h, "steps": steps}
-    plan = make_plan(data, options, seeds, start, keep_critic, units)
-    file = None
-    if checkpoint is not None:
-        file = Checkpoint(checkpoint, plan.blueprint, plan.seeds, plan.origin())
-    snapshot = run_plan(plan, chosen, callback, file, save_every, progress)
+    # Training is in float32, whatever the caller's autocast.
+    with torch.autocast("cpu", enabled=False), torch.autocast(chosen.type, enabled=False):
+        plan = make_plan(data, options, seeds, start, keep_critic, units)
+        file = None
+        if checkpoint is not None:
+            file = Checkpoint(checkpoint, plan.blueprint, plan.seeds, plan.origin())
+        snapshot = run_plan(plan, chosen, callback, file, save_every, progress)
     return snapshot.runs(plan.blueprint, plan.seeds)

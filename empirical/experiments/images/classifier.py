@@ -4,7 +4,7 @@ import torch
 from torch import nn
 
 from analytic.arrays import Numbers, chunks
-from empirical.training.randomness import seeded, stream
+from empirical.randomness import seeded, stream
 
 _BATCH, _RATE, _NOISE, _CHUNK = 32, 1e-2, 0.05, 500
 

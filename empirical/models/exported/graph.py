@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from empirical.models.exported.arguments import DEVICE, Values, bind, fill, parse, references
-from empirical.models.exported.operators import UnsupportedError, find_operator
+from empirical.models.exported.operators import UnsupportedError, find_operator, train_mode_layer
 
 _KEYWORD = 2
 _DEEPEST = 16
@@ -20,6 +20,7 @@ class _Step:
     arguments: list[Any]
     keywords: dict[str, Any]
     results: Any
+    train_mode_layers: set[str]
 
 
 class Graph:
@@ -31,6 +32,7 @@ class Graph:
         self._inputs = [parse(each) for each in stored["inputs"]]
         self._outputs = [parse(each) for each in stored["outputs"]]
         self._steps = [_read_step(node, exported_on, depth) for node in stored["nodes"]]
+        self.train_mode_layers = {kind for step in self._steps for kind in step.train_mode_layers}
         # Values are dropped after their last use, or a batch would keep every layer's output.
         needed = {DEVICE, *references(self._outputs)}
         self._spent = []
@@ -61,15 +63,15 @@ def _read_step(node: dict[str, Any], exported_on: str, depth: int) -> _Step:
         arguments = [parse(each["arg"]) for each in inputs if "as_graph" not in each["arg"]]
         results = [parse(each) for each in node["outputs"]]
         function = partial(_BLOCKS[target], blocks, exported_on)
-        return _Step(function, [DEVICE, *arguments], {}, results or None)
+        layers = {kind for block in blocks for kind in block.train_mode_layers}
+        return _Step(function, [DEVICE, *arguments], {}, results or None, layers)
     operator = find_operator(target)
     results = [parse(each) for each in node["outputs"]]
-    return _Step(
-        operator,
-        [parse(each["arg"]) for each in inputs if each["kind"] != _KEYWORD],
-        {each["name"]: parse(each["arg"]) for each in inputs if each["kind"] == _KEYWORD},
-        results[0] if len(results) == 1 else results or None,
-    )
+    arguments = [parse(each["arg"]) for each in inputs if each["kind"] != _KEYWORD]
+    keywords = {each["name"]: parse(each["arg"]) for each in inputs if each["kind"] == _KEYWORD}
+    layers = {train_mode_layer(target, arguments, keywords)} - {""}
+    result = results[0] if len(results) == 1 else results or None
+    return _Step(operator, arguments, keywords, result, layers)
 
 
 def _with_grad_mode(blocks: Sequence[Graph], _: str, device: torch.device, *arguments: Any) -> Any:

@@ -28,6 +28,7 @@ class ExportedModel(torch.nn.Module):
         """`inputs` are the graph's, with the caller's at `place`. `outputs` picks the caller's."""
         super().__init__()
         self._graph, self._place, self._outputs, self._exported = graph, place, outputs, signature
+        self.train_mode_layers = graph.train_mode_layers
         self._literals = [None if torch.is_tensor(each) else each for each in inputs]
         self.register_buffer("example", signature.example)
         for index, each in enumerate(inputs):

@@ -4,13 +4,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from empirical.training.blueprint import State
 from empirical.training.critics import AnyCritic, MlpCritic
 from empirical.training.draws import Batch
 from empirical.training.objectives.variational import FAKE, REAL, Variational
 from empirical.training.settings import Settings
 from empirical.training.spectral import SpectralNorm
 from empirical.training.stack import Stack
+from empirical.training.state import State
 
 
 class Wasserstein:
@@ -49,6 +49,8 @@ class Adversarial:
                 "batch normalisation makes a score depend on the other samples, so the critic's "
                 "slope cannot be controlled; remove it, or with wgan-gp use nn.LayerNorm"
             )
+        if settings.lipschitz and any(tensor.is_complex() for tensor in stack.tensors.values()):
+            raise ValueError("spectral normalisation needs a critic with real weights; use wgan-gp")
         self.stacks, self._stack, self._settings = [stack], stack, settings
         self._spectral = SpectralNorm(stack) if settings.lipschitz else None
         self._critic = (MlpCritic if settings.critic == "mlp" else AnyCritic)(stack, shape)
@@ -58,7 +60,7 @@ class Adversarial:
         self._signs = torch.tensor([-1 / size] * size + [1 / size] * size).to(self._gain)
 
     def state(self) -> State:
-        return self._stack.state() | (self._spectral.state() if self._spectral else {})
+        return self._spectral.state() if self._spectral else {}
 
     def prepare(self, step: int) -> None:
         if self._spectral:

@@ -4,9 +4,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from empirical.training.blueprint import State
 from empirical.training.draws import Batch
 from empirical.training.stack import Stack
+from empirical.training.state import State
 
 
 class Direct:

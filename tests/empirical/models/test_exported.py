@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from empirical.models import draw, examine_critic, load_model, model_kind
+from empirical.models import draw, examine_critic, load_model, model_kind, train_mode_note
 
 torch = pytest.importorskip("torch")
 nn, functional = torch.nn, torch.nn.functional
@@ -309,3 +309,49 @@ def test_a_truncated_file_and_a_needless_seed(original, tmp_path):
         load_model(tmp_path / "cut.pt2")
     with pytest.raises(ValueError, match="drop the seed"):
         load_model(original, seed=1)
+
+
+class Rare(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.table, self.cell = nn.Embedding(2, 3, max_norm=1), nn.RNNCell(3, 3)
+        self.turn = nn.utils.parametrizations.orthogonal(nn.Linear(3, 2))
+
+    def forward(self, z):
+        x = self.cell(z, self.table((z[:, 0] > 0).long())).arcsinh().cummax(1).values
+        size = torch.slogdet(torch.eye(3) + x[:, None] * x[..., None])[1]
+        return (
+            self.turn(x)
+            + torch.atleast_2d(size + functional.cosine_similarity(x, z)).T
+            + torch.ops.aten._cdist_forward(x, self.table.weight, 1.0, None)
+        )
+
+
+@pytest.mark.filterwarnings("ignore:No complete tensor")
+def test_rarer_operators(tmp_path):
+    model = Rare().eval()
+    path = saved(export(model, 256, 3), tmp_path)
+    np.testing.assert_allclose(draw(path, 9, rng=0), draw(model, 9, latent_dim=3, rng=0), atol=1e-5)
+
+
+@pytest.mark.parametrize("by_keyword", [False, True])
+def test_constant_and_keyword_arguments(tmp_path, by_keyword):
+    class Scaled(nn.Module):
+        def forward(self, scale, z, label=None, shift=0.0):
+            return scale * z + shift
+
+    z = torch.randn(8, 2)
+    given = ((3,), {"shift": 1.5, "z": z}) if by_keyword else ((3, z, None, 1.5), {})
+    program = torch.export.export(Scaled(), *given)
+    expected = 3 * draw(lambda z: z, 8, latent_dim=2, rng=0) + 1.5
+    for generator in (program, program.module(), saved(program, tmp_path)):
+        np.testing.assert_allclose(draw(generator, 8, rng=0), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("training", [True, False])
+def test_an_export_in_train_mode_is_named(tmp_path, training):
+    program = export(mlp().train(training), 8, 4)
+    for generator in (program, program.module(), load_model(saved(program, tmp_path))):
+        note = train_mode_note(generator)
+        assert "batch normalisation and dropout" in note if training else note is None
+    assert train_mode_note(mlp()) is None

@@ -1,11 +1,12 @@
 """Sampling torch modules, and leaving them as they were found."""
 
 import copy
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from empirical.models import draw
+from empirical.models import draw, examine_critic
 
 torch = pytest.importorskip("torch")
 nn = torch.nn
@@ -151,3 +152,35 @@ def test_a_declared_width_beats_the_first_layer():
 def test_refusals(model, error, message):
     with pytest.raises(error, match=message):
         draw(model, 10)
+
+
+def test_four_threads_share_one_module():
+    model = Restless()
+    before, alone = condition(model), draw(model, 9000, rng=0)
+    with ThreadPoolExecutor(4) as pool:
+        for samples in pool.map(lambda _: draw(model, 9000, rng=0), range(8)):
+            np.testing.assert_array_equal(samples, alone)
+    assert condition(model) == before
+
+
+def test_a_module_that_overrides_train():
+    class Merging(nn.Linear):
+        """Folds an adapter into its weight for evaluation, as LoRA layers do."""
+
+        def train(self, mode=True):
+            if mode != self.training:
+                self.weight.data += -1 if mode else 1
+            return super().train(mode)
+
+    model = nn.Sequential(Merging(2, 1))
+    before, samples = condition(model), draw(model, 256, rng=0)
+    assert condition(model) == before
+    np.testing.assert_array_equal(samples, model.eval()(noise(256, 2).float()).detach())
+
+
+@pytest.mark.parametrize("layer", [nn.BatchNorm1d(4), nn.Dropout()])
+def test_a_function_around_a_critic_in_train_mode(rng, layer):
+    net, data = nn.Sequential(nn.Linear(1, 4), layer, nn.Linear(4, 1)), rng.normal(size=500)
+    with pytest.raises(ValueError, match="in train mode"):
+        examine_critic(lambda x: net(x), data, data + 1)
+    assert examine_critic(net, data, data + 1).lipschitz < 4

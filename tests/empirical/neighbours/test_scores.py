@@ -90,3 +90,20 @@ def test_too_few_reference_points():
     assert nearest_neighbours([0], [3, 1], 2)[1].tolist() == [[1, 0]]
     with pytest.raises(ValueError, match=r"k=2 needs 3 or more .* n=2"):
         nearest_neighbours([3, 1], [3, 1], 2, skip_self=True)
+
+
+@pytest.mark.parametrize("driver_works", [False, True])
+def test_a_gpu_that_cannot_be_used_leaves_the_work_to_the_cpu(rng, monkeypatch, driver_works):
+    torch = pytest.importorskip("torch")
+
+    def full(device, array):
+        assert driver_works
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "current_device", lambda: 0)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: driver_works)
+    monkeypatch.setattr("empirical.neighbours.devices._worth_asking", lambda _: True)
+    monkeypatch.setattr("empirical.neighbours.devices.TorchDevice.put", full)
+    real, fake = rng.normal(size=(2, 100, 12))
+    assert density_coverage(real, fake) == density_coverage(real, fake, device="cpu")

@@ -29,3 +29,23 @@ def test_modules_with_the_older_norm_hooks_train(train, rng):
     with torch.no_grad():
         on_data, elsewhere = run.critic(torch.tensor([[2.0, 2], [0, 0]])).ravel().tolist()
     assert on_data > elsewhere
+
+
+@pytest.mark.parametrize("spread", [1, 0.1])
+def test_a_mixture_that_starts_far_away_arrives(train, rng, spread):
+    (run,) = train(rng.normal(3, spread, 4000), centres=[[0.0]], critic_widths=(16, 16))
+    assert run.parameters["centres"].item() == pytest.approx(3, abs=spread / 5)
+    assert not run.still_moving
+
+
+def test_a_run_that_was_cut_short_says_so(train, rng):
+    data = rng.normal(3, 1, 4000)
+    runs = train(data, centres=[[0.0]], objective="direct", steps=100, generator_rate=0.01)
+    assert runs[0].to_dict()["still_moving"]
+    assert "still moving" in str(runs)
+
+
+def test_weights_beyond_the_machine_s_memory_are_refused(train, skewed, monkeypatch):
+    monkeypatch.setattr("empirical.training.checks._machine_memory", lambda: 64e9)
+    with pytest.raises(ValueError, match="about 79 GB"):
+        train(skewed, widths=(30_000, 30_000))

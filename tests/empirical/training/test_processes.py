@@ -14,8 +14,9 @@ from empirical import reproduce
 from empirical.training import load_runs
 
 SCRIPT = """
-import json, os, sys
+import datetime, json, os, sys, time
 import numpy as np
+import torch
 from empirical.training import is_main_process, train
 
 data, rank = np.load("data.npy"), int(os.environ["RANK"])
@@ -23,6 +24,9 @@ both = {"steps": 30, "device": "cpu"}
 first = train(data, h="relu", seeds=[5, 1, 3], checkpoint="run.safetensors", save_every=0, **both)
 second = train(-data, start=first, callback=lambda run: {"rank": rank, f"only {rank}": 1}, **both)
 (alone,) = train(data, h="relu", seeds=[5], **both)
+# The user's own group would not wait for the slower process.
+torch.distributed.distributed_c10d._set_pg_timeout(datetime.timedelta(seconds=0.05))
+train(data, h="relu", seeds=[0, 1], steps=0, callback=lambda run: time.sleep(0.2 * rank))
 with open(f"{rank}.json", "w") as file:
     json.dump([first.to_dict(), second.to_dict(), alone.to_dict()], file)
 if is_main_process():
