@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from analytic.formulas.laws import as_scipy_reads
 from analytic.inputs import checked_order
 from analytic.laws.cells import DEGREE, Cells
 from analytic.laws.family import Family, resolve_family
@@ -73,7 +74,7 @@ def _family(stored: dict[str, Any]) -> Family:
     if not (isinstance(h, str) and isinstance(latent, str)):
         raise ValueError("h and latent must be text")
     if "law" not in stored:
-        return resolve_family(h, latent)
+        return resolve_family(h, as_scipy_reads(latent))
     law = stored["law"]
     cells = Cells(**{name: np.array(rows, dtype=np.float64) for name, rows in law["cells"].items()})
     rows = np.vstack(list(vars(cells).values()))

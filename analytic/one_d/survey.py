@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from analytic.files import FileSample
-from analytic.laws.distributions import parse_distribution, with_parameter_names
+from analytic.formulas.laws import with_parameter_names
+from analytic.laws.distributions import parse_distribution
 from analytic.one_d import report
 from analytic.one_d.fit import Fit
 from analytic.one_d.inference.goodness import GoodnessOfFit

@@ -1,47 +1,34 @@
 """Text such as "normal(mu, sigma)" to a sympy.stats variable. The text is never executed."""
 
-import ast
-import re
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import sympy as sp
 from sympy import stats
 
-from analytic.formulas.formula import OPERATORS
+from analytic.formulas.laws import parse_law
 from analytic.formulas.symbolic import SYMPY, Bounded
-from analytic.formulas.syntax import parse_expression, suggestion
 
-
-class _Family(NamedTuple):
-    make: Callable[..., Any]
-    parameters: tuple[str, ...]
-    defaults: tuple[int, ...] = ()  # of the last parameters
-
-
-_FAMILIES = {
-    "normal": _Family(stats.Normal, ("mu", "sigma"), (0, 1)),
-    "uniform": _Family(stats.Uniform, ("left", "right"), (0, 1)),
-    "exponential": _Family(stats.Exponential, ("rate",), (1,)),
-    "laplace": _Family(stats.Laplace, ("mu", "scale"), (0, 1)),
-    "logistic": _Family(stats.Logistic, ("mu", "scale"), (0, 1)),
-    "lognormal": _Family(stats.LogNormal, ("mu", "sigma"), (0, 1)),
-    "gamma": _Family(stats.Gamma, ("shape", "scale"), (1,)),
-    "chisquared": _Family(stats.ChiSquared, ("df",)),
-    "beta": _Family(stats.Beta, ("a", "b")),
-    "studentt": _Family(stats.StudentT, ("df",)),
-    "weibull": _Family(stats.Weibull, ("scale", "shape")),
-    "rayleigh": _Family(stats.Rayleigh, ("sigma",), (1,)),
-    "pareto": _Family(stats.Pareto, ("least", "shape")),
-    "cauchy": _Family(stats.Cauchy, ("mu", "scale"), (0, 1)),
-    "bernoulli": _Family(stats.Bernoulli, ("p",)),
-    "binomial": _Family(stats.Binomial, ("n", "p")),
-    "rademacher": _Family(stats.Rademacher, ()),
+# By the name of the SciPy family, and with its parameters.
+_VARIABLES: dict[str, Callable[..., Any]] = {
+    "norm": lambda loc, scale: stats.Normal("X", loc, scale),
+    "uniform": lambda loc, scale: stats.Uniform("X", loc, loc + scale),
+    "expon": lambda loc, scale: loc + stats.Exponential("X", 1 / scale),
+    "laplace": lambda loc, scale: stats.Laplace("X", loc, scale),
+    "logistic": lambda loc, scale: stats.Logistic("X", loc, scale),
+    "cauchy": lambda loc, scale: stats.Cauchy("X", loc, scale),
+    "lognorm": lambda s, loc, scale: loc + stats.LogNormal("X", sp.log(scale), s),
+    "gamma": lambda a, loc, scale: loc + stats.Gamma("X", a, scale),
+    "chi2": lambda df, loc, scale: loc + scale * stats.ChiSquared("X", df),
+    "beta": lambda a, b, loc, scale: loc + scale * stats.Beta("X", a, b),
+    "t": lambda df, loc, scale: loc + scale * stats.StudentT("X", df),
+    "weibull_min": lambda c, loc, scale: loc + stats.Weibull("X", scale, c),
+    "rayleigh": lambda loc, scale: loc + stats.Rayleigh("X", scale),
+    "pareto": lambda b, loc, scale: loc + stats.Pareto("X", scale, b),
+    "bernoulli": lambda p, loc: loc + stats.Bernoulli("X", p),
+    "binom": lambda n, p, loc: loc + stats.Binomial("X", n, p),
+    "rademacher": lambda: stats.Rademacher("X"),
 }
-# Only the SciPy names whose parameters mean the same in both libraries.
-_SYNONYMS = {"norm": "normal", "gaussian": "normal", "t": "studentt", "chi2": "chisquared"}
-_LOCATIONS = ("mu", "left", "right")
-_FUNCTIONS = ("sqrt", "exp", "log")
 
 
 def parse_random_variable(text: str) -> Any:
@@ -53,53 +40,23 @@ def parse_random_variable(text: str) -> Any:
     """
     if not isinstance(text, str):
         raise TypeError(f"give the law as text, such as 'normal(0, 1)', not {type(text).__name__}")
-    tree = parse_expression(re.sub(r"\blambda\b", "lamda", text))  # SymPy's spelling of λ
-    call = tree if isinstance(tree, ast.Call) else ast.Call(tree, [], [])
-    if not isinstance(call.func, ast.Name):
-        raise ValueError(f"{text!r} must be a law and its parameters, as in normal(mu, sigma)")
-    name = call.func.id.lower().replace("_", "")
-    name = _SYNONYMS.get(name, name)
-    if name not in _FAMILIES:
+    (_, law), *others = parse_law(text)
+    if others or law.family not in _VARIABLES:
         raise ValueError(
-            f"unknown law {call.func.id!r}.{suggestion(name, _FAMILIES)} "
-            f"Choose from: {', '.join(_FAMILIES)}"
+            f"derive has no formula for {'a mixture' if others else law.name}, though solve1d "
+            f"takes it. Choose from: {', '.join(_VARIABLES)}"
         )
-    arguments = _bind(name, call)
-    scales = [node for parameter, node in arguments.items() if parameter not in _LOCATIONS]
-    positive = {n.id for node in scales for n in ast.walk(node) if isinstance(n, ast.Name)}
-    values = [_value(node, positive).expression for node in arguments.values()]
+
+    def symbol(name: str) -> Bounded:
+        if name.lower() in ("inf", "oo", "nan"):
+            raise ValueError(f"{name!r} is not allowed in a parameter; use finite numbers")
+        sign = {"positive": True} if name in law.positive_symbols else {"real": True}
+        return Bounded(sp.Symbol(name, **sign))
+
+    parameters = {name: value.expression for name, value in law.parameters(SYMPY, symbol).items()}
     try:
-        return _FAMILIES[name].make("X", *values)
+        if parameters.get("scale", sp.S.One).is_positive is False:
+            raise ValueError("its scale or width must be positive")
+        return _VARIABLES[law.family](**parameters)
     except (ValueError, TypeError) as error:
         raise ValueError(f"{text.strip()} is not a law: {error}") from None
-
-
-def _bind(name: str, call: ast.Call) -> dict[str, ast.expr]:
-    _, parameters, defaults = _FAMILIES[name]
-    given: dict[Any, ast.expr] = dict(zip(parameters, call.args, strict=False))
-    given |= {keyword.arg: keyword.value for keyword in call.keywords}
-    bound = dict(zip(parameters[::-1], map(ast.Constant, defaults[::-1]), strict=False)) | given
-    if set(bound) != set(parameters) or len(given) != len(call.args) + len(call.keywords):
-        raise ValueError(f"write the law as {name}({', '.join(parameters)})")
-    return {parameter: bound[parameter] for parameter in parameters}
-
-
-def _value(node: ast.expr, positive: set[str]) -> Bounded:
-    match node:
-        case ast.Constant(value=int() | float() as value) if abs(value) < 1e308:
-            return SYMPY["number"](value)
-        case ast.Name(id="pi" | "e" as name):
-            return SYMPY[name]
-        case ast.Name(id=name) if name.lower() not in ("inf", "oo", "nan"):
-            sign = {"positive": True} if name in positive else {"real": True}
-            return Bounded(sp.Symbol(name, **sign))
-        case ast.BinOp(left, op, right) if type(op) in OPERATORS:
-            return OPERATORS[type(op)](_value(left, positive), _value(right, positive))
-        case ast.UnaryOp(op, operand) if type(op) in OPERATORS:
-            return OPERATORS[type(op)](_value(operand, positive))
-        case ast.Call(func=ast.Name(id=name), args=[argument], keywords=[]) if name in _FUNCTIONS:
-            return SYMPY[name](_value(argument, positive))
-    raise ValueError(
-        f"{ast.unparse(node)!r} is not allowed in a parameter; "
-        f"use finite numbers, names, + - * / ** and {', '.join(_FUNCTIONS)}"
-    )

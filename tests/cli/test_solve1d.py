@@ -57,7 +57,7 @@ def test_standard_input_and_notes():
 
 
 def test_a_distribution():
-    assert "uniform(loc=1, scale=3)" in run("--dist", "uniform(1, 3)").stdout
+    assert "expon(loc=1, scale=3)" in run("--dist", "expon(1, 3)").stdout
     printed = json.loads(run("--dist", "norm(1.5, 2)", "--q", "1", "--json").stdout)
     assert (printed["theta1"], printed["theta2"]) == pytest.approx((1.5, 2), abs=1e-9)
 
@@ -128,7 +128,7 @@ def test_constant_data_is_valid():
         ("--data samples.npy --h z.real", None, "not allowed"),
         ("", None, "either --data or --dist"),
         ("--dist cauchy --q 1", None, "no finite mean"),
-        ("--dist __import__('os')", None, "cannot read"),
+        ("--dist __import__('os')", None, "no distribution"),
         ("--dist norm --confidence", None, "no sampling error"),
         ("--dist norm --column x", None, "reads no file"),
         ("--data table.csv --all-columns --plot a.png", None, "for one column"),

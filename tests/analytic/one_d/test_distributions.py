@@ -171,7 +171,7 @@ def test_refusals(law, options, message):
         ("2*norm", "add up to 1"),
         (".5*norm + .5*poisson(2)", "must be continuous"),
         ("norm + 1", "cannot read"),
-        ("norm(1/0)", "cannot read"),
+        ("norm(1/0)", "not a finite real"),
         ("norm.rvs()", "cannot read"),
         ("describe(1)", "no distribution"),
     ],

@@ -75,14 +75,14 @@ def test_gaussian_rules(h):
 @pytest.mark.parametrize(
     ("h", "law", "data"),
     [
-        ("relu", "gamma(2.5, 3)", stats.gamma(2.5, scale=3)),
+        ("relu", "gamma(2.5, scale=3)", stats.gamma(2.5, scale=3)),
         ("abs", "chi2(1)", stats.chi2(1)),
         ("tanh", "chi2(4)", stats.chi2(4)),
         ("exp", "beta(5, 0.5)", stats.beta(5, 0.5)),
         ("square", "t(5)", stats.t(5)),
         ("square", "weibull(2, 5)", stats.weibull_min(5, scale=2)),
-        ("identity", "rayleigh(2)", stats.rayleigh(scale=2)),
-        ("relu", "pareto(2, 3)", stats.pareto(3, scale=2)),
+        ("identity", "rayleigh(sigma=2)", stats.rayleigh(scale=2)),
+        ("relu", "pareto(least=2, shape=3)", stats.pareto(3, scale=2)),
         ("square", "binomial(3, 0.7)", stats.binom(3, 0.7)),
         ("silu", "bernoulli(0.1)", stats.bernoulli(0.1)),
         ("gelu", "laplace(0, 1)", stats.laplace()),

@@ -34,7 +34,7 @@ def assert_optimum(result, covariance, mean_x, var_x, mean_h, var_h):
         ("identity", "uniform(0, 1)", 0.5, 0.5 / mp.sqrt(pi), mp.one / 12 - 1 / (4 * pi)),
         ("relu", "normal", -mp.sqrt(pi / 2) / (pi - 1), pi / (pi - 1), 1 - pi / (2 * pi - 2)),
         ("exp", "lognormal(log(3), 1)", 0, 3, 0),
-        ("square", "gamma(0.5, 4)", 0, 2, 0),
+        ("square", "gamma(0.5, scale=4)", 0, 2, 0),
     ],
 )
 def test_known_closed_forms(h, law, theta1, theta2, cost):

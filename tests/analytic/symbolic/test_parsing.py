@@ -37,7 +37,7 @@ def test_reads(text, family, parameters):
         ("normal(9**9**9, 1)", "too large"),
         ("normal(print(1), 1)", "not allowed"),
         ("normal('1', 1)", "not allowed"),
-        ("stats.normal(0, 1)", "must be a law"),
+        ("stats.normal(0, 1)", "cannot read"),
         ("normal(0, 1", "brackets"),
     ],
 )
