@@ -60,9 +60,9 @@ def _widened_tails(level: float, size: float) -> tuple[Floats, float]:
     """
     from scipy.special import ndtr, stdtrit
 
-    score = np.sqrt(size / (size - 1)) * stdtrit(size - 1, (1 + level) / 2)
+    score = -np.sqrt(size / (size - 1)) * stdtrit(size - 1, (1 - level) / 2)
     resolved = min(score, _FURTHEST_SCORE)
-    return ndtr([-resolved, resolved]), score / resolved
+    return ndtr([-resolved, resolved]), max(score / _FURTHEST_SCORE, 1)
 
 
 def _resampled(

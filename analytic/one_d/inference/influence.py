@@ -95,7 +95,7 @@ def _estimates(
             continue
         error, skewness = math.sqrt(second * size / (size - 1)), third / second**1.5
         freedom = min(size - 1, 2 / max(fourth / second**2 - 1 / size, 1e-300))
-        t = float(stdtrit(freedom, (1 + level) / 2))
+        t = -float(stdtrit(freedom, (1 - level) / 2))
         ends = []
         for shifted in t - skewness / 6, -t - skewness / 6:
             root = math.cbrt(1 + skewness * shifted)

@@ -21,6 +21,15 @@ def coverage(rng, law, h, q, n, repeats, level=0.95, **options):
     return hits / repeats
 
 
+@pytest.mark.parametrize("q", [1, 2])
+@pytest.mark.parametrize("n", [2, 200])
+def test_the_most_extreme_levels_give_finite_nested_intervals(rng, n, q):
+    fit = solve1d(rng.normal(size=n), q=q)
+    ends = np.array([fit.confidence_interval(level) for level in (1e-300, 0.95, 1 - 2**-53)])
+    assert np.isfinite(ends).all()
+    assert (np.diff(ends[:, 1] - ends[:, 0], axis=0) >= 0).all()
+
+
 @pytest.mark.parametrize(
     ("law", "h"),
     [(stats.norm(1, 2), "identity"), (stats.beta(5, 2), "relu"), (stats.norm(), "softplus")],
