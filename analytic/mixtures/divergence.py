@@ -1,5 +1,6 @@
 """An f-divergence's generator in 60-digit arithmetic, where neither tail overflows or cancels."""
 
+import copyreg
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,6 +17,14 @@ MP.dps = 60
 # mpmath would work for ever on exp(exp(exp(99))), so larger arguments count as infinite.
 _HUGE = MP.ldexp(1, 400)
 _SETTLED = MP.mpf("1e-30")
+
+
+def _unpickled(parts: tuple[int, ...]) -> Any:
+    return MP.make_mpf(parts)
+
+
+# A private context's numbers have a class that pickle cannot find by its name.
+copyreg.pickle(MP.mpf, lambda number: (_unpickled, (number._mpf_,)))
 
 
 def _capped(function: Callable[[Any], Any]) -> Callable[[Any], Any]:

@@ -4,12 +4,14 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from analytic.arrays import Floats
 from analytic.files import FileMatrix, read_matrix
+from analytic.files.names import listed, name_key, quoted
 from analytic.mixtures.centres import MAX_CENTRES, points
 from analytic.mixtures.layouts import cross, grid, ring
 
@@ -24,6 +26,14 @@ _FORMS = "a file, a layout (cross, ring:8, ring:8,2 or grid:5) or numbers such a
 _NAMED = re.compile(r"(ring|grid|cross)(?:\s*[:(]([^()]*)\)?)?", re.IGNORECASE)
 _NEXT_ROW = re.compile(r"[;\n]|[)\]][\s,]*[(\[]")
 _INLINE = re.compile(r"[-+\d.eE,;()\[\]\s]+")
+_WEIGHT_OR_WIDTH = re.compile(
+    r"((mix(ing|ture)?|mode|component)[ _]?)?(weight|prob(ability|abilities)?|proportion|share"
+    r"|prior|fraction|count|sigma|σ|std|stdev|stddev|sd|variance|radius|radii|width)s?"
+    r"([ _]?[xyz\d])?"
+)
+# These may also be coordinates, so they are weights only if they add up to 1.
+_SHORT_FOR_WEIGHT = ("w", "wt", "p", "pi", "π", "alpha", "mass")
+_EQUAL_MODES = "the theorems need modes of equal weights and widths"
 
 
 def read_centres(
@@ -41,7 +51,8 @@ def read_centres(
     notes: tuple[str, ...] = ()
     if source == "-" or os.path.exists(source):
         matrix = read_centre_file(source, **reading)
-        centres, notes = points(matrix.values, repr(source)), matrix.notes
+        values, note = _coordinates(matrix, chosen=bool(reading.get("columns")))
+        centres, notes = points(values, repr(source)), (*matrix.notes, note)
     elif named := _NAMED.fullmatch(source.strip()):
         return _padded(_layout(named[1].lower(), named[2] or "", source), dimension), notes
     elif _INLINE.fullmatch(source):
@@ -57,6 +68,28 @@ def read_centre_file(source: str, **reading: Any) -> FileMatrix:
     spacers = np.isnan(matrix.values).all(axis=1) & (matrix.values.shape[1] > 1)
     notes = [f"skipped {spacers.sum()} row(s) with no numbers"] if spacers.any() else []
     return replace(matrix, values=matrix.values[~spacers], notes=(*matrix.notes, *notes))
+
+
+def _coordinates(matrix: FileMatrix, *, chosen: bool) -> tuple[Floats, str]:
+    """The columns that are not weights or widths, and a note that names them."""
+    columns = list(zip(matrix.names, matrix.values.T, strict=True))
+    is_coordinate = [chosen or not _is_weight_or_width(*column) for column in columns]
+    used = listed([*map(quoted, compress(matrix.names, is_coordinate))], most=6)
+    for (name, values), kept in zip(columns, is_coordinate, strict=True):
+        if not kept and (np.ptp(values) or not used):
+            raise ValueError(
+                f"column {quoted(name)} of {matrix.source} seems to give each mode its own weight "
+                f"or width, and {_EQUAL_MODES}. To take them as equal, or that column as a "
+                f"coordinate, name the columns to use; the others are {used or 'none'}"
+            )
+    return matrix.values[:, is_coordinate], f"the coordinates are columns {used}; {_EQUAL_MODES}"
+
+
+def _is_weight_or_width(name: str, values: Floats) -> bool:
+    if name_key(name) in _SHORT_FOR_WEIGHT:
+        # Rounded to two decimals, three thirds add up to 0.99.
+        return bool(values.min() > 0 and abs(values.sum() - 1) < 0.05)
+    return bool(_WEIGHT_OR_WIDTH.fullmatch(name_key(name)))
 
 
 def _layout(name: str, arguments: str, source: str) -> Floats:

@@ -55,6 +55,23 @@ def test_centres_from_a_file(tmp_path):
     assert centres.tolist() == [[0, 0.5, 0], [4, 1.5, 0]]
 
 
+@pytest.mark.parametrize("name", ["weight", "Mixing weights", "w", "sigma_x", "radius"])
+def test_weights_and_widths_are_not_coordinates(tmp_path, name):
+    (path := tmp_path / "modes.csv").write_text(f"x,y,{name}\n0,0.5,0.5\n4,1.5,0.5\n")
+    centres, notes = read_centres(str(path))
+    assert centres.tolist() == [[0, 0.5], [4, 1.5]]
+    assert "columns 'x', 'y'; the theorems need modes of equal weights and widths" in notes[-1]
+    path.write_text(f"x,y,{name}\n0,0.5,0.9\n4,1.5,0.1\n")
+    with pytest.raises(ValueError, match=f"'{name}'.*equal weights and widths.*'x', 'y'"):
+        read_centres(str(path))
+    assert read_centres(str(path), columns=["1-3"])[0].shape == (2, 3)
+
+
+def test_w_may_be_a_fourth_coordinate(tmp_path):
+    (path := tmp_path / "modes.csv").write_text("x,y,z,w\n0,0.5,3,2.5\n4,1.5,1,0.5\n")
+    assert read_centres(str(path))[0].shape == (2, 4)
+
+
 def test_a_file_never_loses_a_mode_to_a_missing_cell(tmp_path):
     (path := tmp_path / "modes.csv").write_text("x,y\n0,0.5\n4,\n2,3.5\n")
     with pytest.raises(ValueError, match="row 2"):
