@@ -11,7 +11,7 @@ LARGEST_VALUE = 1e150
 
 
 def real_array(data: Any, name: str) -> Numbers:
-    """View a list, array, pandas object or tensor as an array of real numbers."""
+    """View a list, array, data frame or tensor as an array of real numbers."""
     if hasattr(type(data), "detach"):
         tensor = data.detach().cpu()
         # NumPy has no bfloat16 or float8.
@@ -24,7 +24,9 @@ def real_array(data: Any, name: str) -> Numbers:
         raise ValueError(f"{name} has rows of unequal length; pass a flat list") from error
     if array.dtype.kind == "O" and hasattr(type(data), "columns"):
         # A data frame with nullable or mixed numeric columns converts only column by column.
-        array = np.column_stack([np.asarray(column) for _, column in data.items()])
+        names = getattr(data, "column_names", data.columns)  # Arrow's, or else polars'
+        pairs = data.items() if hasattr(type(data), "items") else ((n, data[n]) for n in names)
+        array = np.column_stack([real_array(c, f"column {n!r} of {name}") for n, c in pairs])
     if array.dtype.kind == "c":
         raise TypeError(f"{name} is complex; pass its real part or its modulus")
     if array.dtype.kind not in "biuf":

@@ -24,6 +24,7 @@ from analytic.mixtures.reporting import promise
 from analytic.progress import progress_bar
 from analytic.text import line
 
+MAX_STARTS = 10**8
 _USUAL_STARTS, _FEWEST_STARTS = 20_000, 10
 # By default the starts times the work of each stay below this, which is about a second.
 _WORK = 3 * 10**8
@@ -95,7 +96,7 @@ def certified_probability(
     ball, confidence = enclosing_radius(centres, ball), fraction(confidence, "confidence")
     if starts is None:
         starts = min(_USUAL_STARTS, max(_WORK // (n * (n + 10) * (n + m + 10)), _FEWEST_STARTS))
-    starts, generator = whole_number(starts, "starts", 1), np.random.default_rng(rng)
+    starts, generator = whole_number(starts, "starts", 1, MAX_STARTS), np.random.default_rng(rng)
     by_gap = by_cycle = 0
     with progress_bar(starts, "random starts", shown=progress) as bar:
         for part in chunks(starts, _batch_size(n, m)):

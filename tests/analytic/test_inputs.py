@@ -1,8 +1,10 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
-from analytic import solve1d
+from analytic import lipschitz_floor, solve1d, solve_sliced
+from analytic.mixtures import certified_probability
 
 COUNTS = [3, 0, 1, 1, 12, 100]
 
@@ -92,3 +94,20 @@ def test_weights_of_any_size(scale):
 def test_bad_input_names_its_cause(data, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         solve1d(data, **options)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_frame_s_column_of_text_is_named(frame):
+    with pytest.raises(TypeError, match="column 'kind' of data must hold real numbers"):
+        solve_sliced(frame({"x": [1.0, 2, 4], "kind": ["a", "b", "c"]}), 1)
+
+
+def test_counts_that_would_never_finish_are_refused():
+    points = [[0, 0], [1, 2], [3, 1]]
+    for work in (
+        lambda: certified_probability(points, 0.01, starts=10**11),
+        lambda: solve_sliced(points, 1, n_projections=10**9),
+        lambda: lipschitz_floor(points, 1, n_projections=10**9),
+    ):
+        with pytest.raises(ValueError, match="the limit is"):
+            work()

@@ -6,7 +6,7 @@ import numpy as np
 
 from analytic.arrays import THREADS, Floats, Seed
 from analytic.distances.cloud import Cloud, in_batches
-from analytic.distances.directions import Average, draw_directions, rooted
+from analytic.distances.directions import MAX_DIRECTIONS, Average, draw_directions, rooted
 from analytic.distances.sliced import SlicedDistance
 from analytic.inputs import checked_order, checked_weights, real_array, vector, whole_number
 from analytic.laws.sorting import sort_sample
@@ -49,7 +49,8 @@ def lipschitz_floor(
         0.33
     """
     lipschitz, q = positive_number(lipschitz, "lipschitz"), checked_order(q)
-    count, cloud = whole_number(n_projections, "n_projections", 2), Cloud.of(data, "data")
+    count = whole_number(n_projections, "n_projections", 2, MAX_DIRECTIONS)
+    cloud = Cloud.of(data, "data")
     if count > _MOST_DIRECTIONS:
         raise ValueError(f"n_projections is {count:,}; the limit is {_MOST_DIRECTIONS:,}")
     weights = checked_weights(weights, cloud.n)

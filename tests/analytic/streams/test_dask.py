@@ -162,8 +162,18 @@ def test_deviations_of_very_different_sizes(rng):
     np.testing.assert_allclose(found, data.std(axis=0) * scales, rtol=1e-12)
 
 
+def test_nullable_columns_become_floats():
+    import pandas as pd
+
+    from analytic.streams.chunked import _plain
+
+    column = pd.Series([1, None], dtype="Int64")
+    for frame in column, column.to_frame():
+        np.testing.assert_array_equal(_plain(frame).values.ravel(), [1, np.nan], strict=True)
+
+
 def test_nullable_columns(rng):
-    pytest.importorskip("pyarrow")
+    pytest.importorskip("pyarrow")  # which Dask's frames need
     import dask.dataframe as dd
     import pandas as pd
 
