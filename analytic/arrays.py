@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any, TypeVar, Union
 
@@ -60,7 +60,23 @@ def one_blas_thread() -> AbstractContextManager[None]:
 
 @cache
 def _blas_limit(libraries: Any) -> Callable[[], AbstractContextManager[Any]]:
-    return lambda: libraries.limit(limits=1)
+    @contextmanager
+    def limited() -> Iterator[None]:
+        """May end on another thread than it began on.
+
+        threadpoolctl ignores all other threads until the one that set a limit has left a `with`
+        block of its own, so each end has such a block.
+        """
+        limit = libraries.limit(limits=1)
+        with libraries.limit(limits=1):
+            pass
+        try:
+            yield
+        finally:
+            with limit:
+                pass
+
+    return limited
 
 
 def blas_libraries() -> Any:

@@ -16,15 +16,29 @@ def blas_threads():
     return {library["num_threads"] for library in blas_libraries().info()}
 
 
-def test_blas_gets_its_threads_back_when_the_last_of_overlapping_holders_leaves():
+@pytest.fixture
+def two_blas_threads():
+    """Set as at a program's start, when no thread has a limit of threadpoolctl's open."""
+    earlier = threadpool_limits(2, "blas")
     with threadpool_limits(2, "blas"):
-        first, second = one_blas_thread(), one_blas_thread()
+        pass
+    yield
+    with earlier:
+        pass
+
+
+@pytest.mark.usefixtures("two_blas_threads")
+def test_blas_gets_its_threads_back_when_the_last_of_overlapping_holders_leaves():
+    first, second = one_blas_thread(), one_blas_thread()
+    with ThreadPoolExecutor(1) as other:
         first.__enter__()
-        second.__enter__()
+        other.submit(second.__enter__).result()
         first.__exit__(None, None, None)
         assert blas_threads() == {1}
-        second.__exit__(None, None, None)
-        assert blas_threads() == {2}
+        other.submit(second.__exit__, None, None, None).result()
+    assert blas_threads() == {2}
+    with one_blas_thread():
+        assert blas_threads() == {1}
 
 
 def test_only_the_quiet_thread_is_silenced():
@@ -34,6 +48,7 @@ def test_only_the_quiet_thread_is_silenced():
             pool.submit(warnings.warn, "another thread's").result()
 
 
+@pytest.mark.usefixtures("two_blas_threads")
 def test_solvers_on_four_threads(rng):
     data = rng.gamma(2, size=(300, 3))
 
