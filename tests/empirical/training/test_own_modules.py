@@ -65,6 +65,24 @@ def test_a_module_that_rebinds_its_state(train, rng, same, tmp_path, way):
         assert (samples.mean(), samples.std()) == pytest.approx(expected, abs=0.05)
 
 
+def test_state_that_cannot_be_kept_is_refused_unless_it_is_harmless(train, skewed):
+    class Keeping(nn.Linear):
+        def __init__(self, way):
+            super().__init__(1, 1)
+            self.way, self.sizes, self.source = way, [], np.random.default_rng(0)
+
+        def forward(self, z):
+            if self.training:
+                self.sizes.append(len(z))
+            shifts = {"state": len(self.sizes), "log": 0, "noise": self.source.normal()}
+            return super().forward(z) + shifts[self.way]
+
+    with pytest.raises(ValueError, match="register_buffer"):
+        train(skewed, generator=Keeping("state"), latent_dim=1)
+    for way in "log", "noise":
+        assert not train(skewed, generator=Keeping(way), latent_dim=1, steps=1)[0].diverged
+
+
 def test_a_critic_that_rebinds_its_weight_keeps_learning(train, skewed):
     class Projected(nn.Linear):
         def forward(self, x):
