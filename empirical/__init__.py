@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from empirical.models import draw, examine_critic, load_model
     from empirical.neighbours import density_coverage, nearest_neighbours
     from empirical.training import load_runs, train
+    from empirical.two_sample import two_sample_test
     from empirical.validation import PROBLEMS, Validation, assert_valid, validate
 
 _MODULES = {
@@ -21,6 +22,7 @@ _MODULES = {
     "Validation": "validation",
     "density_coverage": "neighbours",
     "nearest_neighbours": "neighbours",
+    "two_sample_test": "two_sample",
     "draw": "models",
     "examine_critic": "models",
     "load_model": "models",
@@ -37,6 +39,7 @@ __all__ = [
     "nearest_neighbours",
     "reproduce",
     "train",
+    "two_sample_test",
     "validate",
 ]
 __getattr__ = on_first_use(__name__, _MODULES)

@@ -1,0 +1,367 @@
+"""A permutation test that two samples come from one law.
+
+Each view turns the pooled rows into features, without seeing which sample a row came from. One
+matrix product then gives the difference between the samples' mean features under every permutation.
+Sums and maxima of its squares are the views' statistics, and their soft maximum is the test's.
+"""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from analytic.arrays import Floats, Numbers, Seed, chunks
+from analytic.inputs import matched, require_finite, sample_matrix, whole_number
+from analytic.text import line
+
+# Every permutation keeps one number for each feature.
+MOST_PERMUTATIONS = 99_999
+# Kernels and principal axes are chosen on this many pooled rows, so their cost does not grow.
+REFERENCE_ROWS = 4096
+# The features or labels of a block of rows hold about this many numbers.
+BLOCK_VALUES = 2**21
+# Budgets of features, which set the time for each row.
+MOST_COSINES, FEWEST_COSINES, ALL_COSINES = 64, 4, 256
+MOST_PAIRS = 1024
+MOST_AXES = 128
+LANDMARKS = 128
+# The kernel's width is the usual distance from a landmark to its neighbour of this rank.
+NEIGHBOUR_RANK = 6
+# The share of pooled rows in each tail of a column, where a few stray rows stand out.
+TAIL = 0.01
+# Features are float32 and of order 1, so a smaller variance is rounding,
+LEAST_VARIANCE = 1e-9
+# as is an eigenvalue below this share of the largest,
+LEAST_EIGENVALUE = 1e-6
+# and a difference below this between two statistics.
+TIE = 1e-3
+# The soft maximum is a likelihood ratio for one statistic being this many deviations high: about
+# where a test at level 0.05 over tens of statistics begins to reject.
+SHARPNESS = 3.0
+
+
+@dataclass(frozen=True)
+class TwoSampleTest:
+    """The result of `two_sample_test`."""
+
+    statistic: float
+    pvalue: float
+    n_permutations: int
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __str__(self) -> str:
+        pvalue = f"{self.pvalue:.3g}"
+        if self.pvalue == 1 / (self.n_permutations + 1):
+            pvalue += " (the least that these permutations can give)"
+        return "\n".join(
+            [
+                line("statistic", f"{self.statistic:.3f}"),
+                line("p-value", pvalue),
+                line("permutations", f"{self.n_permutations:,}"),
+            ]
+        )
+
+
+def two_sample_test(
+    x: Any, y: Any, *, n_permutations: int = 199, rng: Seed = None
+) -> TwoSampleTest:
+    """Test whether the independent rows of x and y come from the same law.
+
+    If they do, P(pvalue ≤ α) ≤ α at every sample size. Only the ranks within each pooled column
+    are used, so units and wild values do not matter.
+
+    Parameters
+    ----------
+    x, y : arrays, data frames or tensors of shape (n,) or (n, d)
+        Finite numbers. The sizes may differ. The columns of two frames are matched by name.
+    n_permutations : int
+        The p-value is a multiple of 1 / (n_permutations + 1).
+    rng : int or numpy.random.Generator
+        The same one gives the same result.
+
+    Returns
+    -------
+    TwoSampleTest
+        `pvalue`, and `statistic`: a soft maximum of z-scores, larger where the samples differ.
+
+    Examples
+    --------
+    >>> x, y = np.random.default_rng(0).standard_normal((2, 500, 3))
+    >>> two_sample_test(x, 1.3 * y, rng=0).pvalue
+    0.005
+    """
+    n_permutations = whole_number(n_permutations, "n_permutations", 1, MOST_PERMUTATIONS)
+    _require_same_names(x, y)
+    left, right = sample_matrix(x, "x"), sample_matrix(matched(y, x), "y")
+    if left.shape[1] != right.shape[1]:
+        raise ValueError(
+            f"x has {left.shape[1]} columns and y has {right.shape[1]}; give both the same "
+            "columns, with one sample in each row"
+        )
+    require_finite(left, "x")
+    require_finite(right, "y")
+    return permutation_test(left, right, n_permutations, rng)
+
+
+def _require_same_names(x: Any, y: Any) -> None:
+    in_x, in_y = ([*getattr(side, "columns", ())] for side in (x, y))
+    if not in_x or not in_y or in_x == in_y:
+        return
+    if unshared := {*in_x} ^ {*in_y}:
+        name = next(name for name in in_x + in_y if name in unshared)
+        raise ValueError(
+            f"only {'x' if name in in_x else 'y'} has the column {name!r}; give both the same "
+            "names, or pass arrays to match columns by position"
+        )
+    if max(len(in_x), len(in_y)) > len({*in_x}):
+        raise ValueError("a column name is repeated, so x and y cannot be matched; rename it")
+
+
+def permutation_test(x: Numbers, y: Numbers, n_permutations: int, rng: Seed) -> TwoSampleTest:
+    """`two_sample_test` without its checks, for finite matrices with the same columns."""
+    rng = np.random.default_rng(rng)
+    # After this shuffle nothing but `in_x` knows the sides, and any first rows are a random sample.
+    order = rng.permutation(len(x) + len(y))
+    in_x = order < len(x)
+    pool = _Scores.of(x, y, order)
+    if pool.columns == 0:
+        return TwoSampleTest(0.0, 1.0, n_permutations)
+
+    reference = pool[:REFERENCE_ROWS]
+    views: list[_View] = [_Columns(reference)]
+    if pool.columns > 1:
+        views += [_Pairs(reference), _Axes(reference, rng), _Kernels(reference)]
+    permutations = _Permutations(in_x, n_permutations, rng)
+    fused = _fuse([view.statistics(_contrasts(view, pool, permutations)) for view in views])
+    pvalue = np.mean(fused >= fused[0] - TIE)
+    return TwoSampleTest(float(fused[0]), float(pvalue), n_permutations)
+
+
+@dataclass(frozen=True)
+class _Scores:
+    """Pooled mid-ranks, as (columns, rows): on (0, 1), and as centred normal scores."""
+
+    uniform: Numbers
+    normal: Numbers
+
+    @classmethod
+    def of(cls, x: Numbers, y: Numbers, order: Numbers) -> "_Scores":
+        """The scores of the pooled rows in this order, without constant columns."""
+        from scipy.special import ndtri
+
+        n = len(order)
+        uniform, normal = np.empty((2, x.shape[1], n), np.float32)
+        # A mid-rank is a whole number of halves.
+        levels = np.arange(1, 2 * n) / (2 * n)
+        quantiles = ndtri(levels).astype(np.float32)
+        kept = 0
+        for part in chunks(x.shape[1], max(BLOCK_VALUES // n, 1)):
+            for column in np.concatenate([x[:, part], y[:, part]])[order].T.copy():
+                _, value, counts = np.unique(column, return_inverse=True, return_counts=True)
+                if len(counts) > 1:
+                    halves = (2 * counts.cumsum() - counts - 1)[value]
+                    uniform[kept], normal[kept] = levels[halves], quantiles[halves]
+                    normal[kept] -= normal[kept].mean()
+                    kept += 1
+        return cls(uniform[:kept], normal[:kept])
+
+    @property
+    def columns(self) -> int:
+        return self.uniform.shape[0]
+
+    def __len__(self) -> int:
+        return self.uniform.shape[1]
+
+    def __getitem__(self, rows: slice) -> "_Scores":
+        return _Scores(self.uniform[:, rows], self.normal[:, rows])
+
+
+class _Permutations:
+    """The observed labels, then random rotations of them and of a few shuffles of them.
+
+    A rotation is a slice, so it is far cheaper than a shuffle. The rows are in random order and
+    the rotations form a group, so the test stays exact. Shuffles supply what few rows cannot.
+    """
+
+    def __init__(self, in_x: Numbers, count: int, rng: np.random.Generator) -> None:
+        n = len(in_x)
+        share = in_x.mean()
+        # Under permutation, these weights give a feature's sum a mean of 0 and its own variance.
+        weights = (in_x - share) / np.sqrt(share * (1 - share) * n**2 / (n - 1))
+        rings = np.tile(weights.astype(np.float32), (count // n + 1, 1))
+        rings[1:] = rng.permuted(rings[1:], axis=1)
+        drawn = np.append(0, 1 + rng.choice(rings.size - 1, count, replace=False))
+        self.ring, self.turn = np.divmod(drawn, n)
+        self.rotations = sliding_window_view(np.tile(rings, 2), n, axis=1)
+
+    def __len__(self) -> int:
+        return len(self.ring)
+
+    def weights(self, rows: slice) -> Numbers:
+        return self.rotations[self.ring, self.turn, rows]
+
+
+class _View(Protocol):
+    size: int
+
+    def features(self, rows: _Scores) -> Numbers:
+        """A new array of shape (size, rows)."""
+
+    def statistics(self, contrasts: Numbers) -> list[Numbers]:
+        """From z-scores of shape (size, permutations), values that are large under a difference."""
+
+
+def _contrasts(view: _View, pool: _Scores, permutations: _Permutations) -> Numbers:
+    """The z-score of each feature's difference in means, as (features, permutations)."""
+    contrasts = np.zeros((view.size, len(permutations)), np.float32)
+    sums, squares = np.zeros((2, view.size))
+    centre = None
+    for rows in chunks(len(pool), max(BLOCK_VALUES // max(contrasts.shape), 1)):
+        features = view.features(pool[rows])
+        if centre is None:
+            centre = features.mean(axis=1, keepdims=True)
+        features -= centre
+        contrasts += features @ permutations.weights(rows).T
+        sums += features.sum(axis=1)
+        squares += np.vecdot(features, features)
+    variances = squares / len(pool) - (sums / len(pool)) ** 2
+    contrasts /= np.sqrt(np.where(variances > LEAST_VARIANCE, variances, np.inf))[:, None]
+    return contrasts
+
+
+def _fuse(views: list[list[Numbers]]) -> Floats:
+    """The soft maximum of the standardised statistics, with the same weight for each view."""
+    ratios = []
+    for statistics in views:
+        # The cube root of a chi-squared variable is nearly normal (Wilson and Hilferty).
+        roots = np.cbrt(np.array(statistics, np.float64) + TIE)
+        deviations = np.maximum(roots.std(axis=1, keepdims=True), SHARPNESS * TIE)
+        scores = (roots - roots.mean(axis=1, keepdims=True)) / deviations
+        ratios.append(np.logaddexp.reduce(SHARPNESS * scores) - np.log(len(scores)))
+    return (np.logaddexp.reduce(ratios) - np.log(len(ratios))) / SHARPNESS
+
+
+def _bands(count: int) -> Iterator[slice]:
+    """Overlapping bands of two octaves, over components that run from smooth to rough."""
+    yield slice(0, 4)
+    stop = 8
+    while stop < 2 * count:
+        yield slice(stop // 4, stop)
+        stop *= 2
+
+
+def _spread_or_single(squares: Numbers) -> list[Numbers]:
+    """Statistics for a difference that is spread over many features, and for one in a single."""
+    return [squares.sum(axis=0), squares.max(axis=0)]
+
+
+class _Columns:
+    """Each column's location, scale, tails, and cosines of its ranks (Neyman's smooth test)."""
+
+    def __init__(self, reference: _Scores) -> None:
+        self.columns = reference.columns
+        count = np.clip(ALL_COSINES // self.columns, FEWEST_COSINES, MOST_COSINES)
+        self.frequencies = np.pi * np.arange(1, count + 1, dtype=np.float32)[:, None, None]
+        self.size = (4 + count) * self.columns
+
+    def features(self, rows: _Scores) -> Numbers:
+        simple = [rows.normal, rows.normal**2, rows.uniform < TAIL, rows.uniform > 1 - TAIL]
+        cosines = np.cos(self.frequencies * rows.uniform)
+        return np.concatenate([*simple, *cosines])
+
+    def statistics(self, contrasts: Numbers) -> list[Numbers]:
+        contrasts = contrasts.reshape(-1, self.columns, contrasts.shape[1])
+        location, scale, lower, upper, *cosines = contrasts**2
+        groups = [location, scale, lower + upper]
+        groups += [np.sum(cosines[band], axis=0) for band in _bands(len(cosines))]
+        if self.columns == 1:
+            return [group[0] for group in groups]
+        # All columns may be too high or too narrow together.
+        common = contrasts[:2].sum(axis=1) ** 2
+        return [*common, *(value for group in groups for value in _spread_or_single(group))]
+
+
+class _Pairs:
+    """Products of two columns. Where there are too many, those of the closest columns."""
+
+    def __init__(self, reference: _Scores) -> None:
+        columns = reference.columns
+        self.lags = range(1, columns)
+        if columns * (columns - 1) // 2 > MOST_PAIRS:
+            self.lags = self.lags[: max(MOST_PAIRS // columns, 1)]
+        self.size = sum(columns - lag for lag in self.lags)
+
+    def features(self, rows: _Scores) -> Numbers:
+        return np.concatenate([rows.normal[lag:] * rows.normal[:-lag] for lag in self.lags])
+
+    def statistics(self, contrasts: Numbers) -> list[Numbers]:
+        return [*_spread_or_single(contrasts**2), contrasts.sum(axis=0) ** 2]
+
+
+def _whitening(features: Numbers) -> Numbers:
+    """Rows that map features to their principal components, of unit variance, largest first."""
+    centred = features - features.mean(axis=1, keepdims=True)
+    variances, axes = np.linalg.eigh(centred @ centred.T / centred.shape[1])
+    floor = max(LEAST_EIGENVALUE * variances[-1], LEAST_VARIANCE)
+    return (axes / np.sqrt(np.where(variances > floor, variances, np.inf))).T[::-1].copy()
+
+
+class _Axes:
+    """Location and scale along the pooled principal axes, of which the thinnest count equally."""
+
+    def __init__(self, reference: _Scores, rng: np.random.Generator) -> None:
+        scores = reference.normal
+        if reference.columns <= MOST_AXES:
+            self.axes = _whitening(scores)
+        else:
+            # One step of subspace iteration leans towards the widest axes.
+            sketch = scores @ rng.standard_normal((len(reference), MOST_AXES), np.float32)
+            basis = np.linalg.qr(scores @ (scores.T @ sketch)).Q.T
+            self.axes = _whitening(basis @ scores) @ basis
+        self.size = 2 * len(self.axes)
+
+    def features(self, rows: _Scores) -> Numbers:
+        components = self.axes @ rows.normal
+        return np.concatenate([components, components**2])
+
+    def statistics(self, contrasts: Numbers) -> list[Numbers]:
+        location, scale = np.split(contrasts**2, 2)
+        return [*_spread_or_single(location), *_spread_or_single(scale)]
+
+
+class _Kernels:
+    """Gaussian kernels about some pooled rows, whitened. Their components run smooth to rough."""
+
+    def __init__(self, reference: _Scores) -> None:
+        self.landmarks = reference.uniform[:, :LANDMARKS].T - 0.5
+        self.size = len(self.landmarks)
+        between = np.sort(self._squared_distances(reference[:LANDMARKS]), axis=1)
+        # Repeated rows are no neighbours, or discrete data would get a width of zero.
+        repeats = (between <= TIE * between.mean()).sum(axis=1)
+        ranks = np.minimum(repeats + NEIGHBOUR_RANK - 1, self.size - 1)
+        self.variance = max(np.median(between[np.arange(self.size), ranks]), LEAST_VARIANCE)
+        self.components = _whitening(self._kernels(reference))
+
+    def _squared_distances(self, rows: _Scores) -> Numbers:
+        points = rows.uniform - 0.5
+        distances = -2 * self.landmarks @ points
+        distances += (points**2).sum(axis=0)
+        distances += (self.landmarks**2).sum(axis=1, keepdims=True)
+        return distances
+
+    def _kernels(self, rows: _Scores) -> Numbers:
+        exponents = self._squared_distances(rows)
+        exponents /= -2 * self.variance
+        # Products of smaller values are subnormal in float32, and many times slower.
+        return np.exp(exponents.clip(-30, 0, out=exponents), out=exponents)
+
+    def features(self, rows: _Scores) -> Numbers:
+        return self.components @ self._kernels(rows)
+
+    def statistics(self, contrasts: Numbers) -> list[Numbers]:
+        squares = contrasts**2
+        return [squares[band].sum(axis=0) for band in _bands(self.size)]
