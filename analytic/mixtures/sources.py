@@ -76,7 +76,7 @@ def _coordinates(matrix: FileMatrix, *, chosen: bool) -> tuple[Floats, str]:
     is_coordinate = [chosen or not _is_weight_or_width(*column) for column in columns]
     used = listed([*map(quoted, compress(matrix.names, is_coordinate))], most=6)
     for (name, values), kept in zip(columns, is_coordinate, strict=True):
-        if not kept and (np.ptp(values) or not used):
+        if not kept and (len(np.unique(values)) > 1 or not used):
             raise ValueError(
                 f"column {quoted(name)} of {matrix.source} seems to give each mode its own weight "
                 f"or width, and {_EQUAL_MODES}. To take them as equal, or that column as a "

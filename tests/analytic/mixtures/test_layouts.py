@@ -67,6 +67,11 @@ def test_weights_and_widths_are_not_coordinates(tmp_path, name):
     assert read_centres(str(path), columns=["1-3"])[0].shape == (2, 3)
 
 
+def test_an_empty_column_of_weights_is_left_out(tmp_path):
+    (path := tmp_path / "modes.csv").write_text("x,y,weight\n0,0.5,\n4,1.5,\n")
+    assert read_centres(str(path))[0].tolist() == [[0, 0.5], [4, 1.5]]
+
+
 def test_w_may_be_a_fourth_coordinate(tmp_path):
     (path := tmp_path / "modes.csv").write_text("x,y,z,w\n0,0.5,3,2.5\n4,1.5,1,0.5\n")
     assert read_centres(str(path))[0].shape == (2, 4)
