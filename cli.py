@@ -32,7 +32,7 @@ _HELP = {"max_content_width": 100}
 _LAYOUT = ("na", "sheet", "delimiter", "decimal", "encoding")
 _READING = ("column", "weights", *_LAYOUT)
 _SIGNS = {"positive": 1, "negative": -1}
-_FAMILY = ("h", "theta1", "sign", "confidence", "test")
+_FAMILY = ("h", "theta1", "bounds", "sign", "confidence", "test")
 # For each option, the names in `analytic` of its solver and of that solver's result.
 _NETWORK_SOLVERS = {
     "lipschitz": ("solve_lipschitz", "LipschitzFit"),
@@ -184,6 +184,16 @@ def _take(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
     return {name: options.pop(name) for name in names}
 
 
+def _bounds(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
+    bounds = {}
+    for text in given:
+        parts = re.fullmatch(r"(\w+) *=([-+.\deE ]*):([-+.\deE ]*)", text)
+        if not parts or parts[1] in bounds:
+            raise click.BadParameter("write each parameter once, as theta3=0:2")
+        bounds[parts[1]] = [float(end) if end.strip() else None for end in parts.groups()[1:]]
+    return bounds
+
+
 @click.group(cls=_Group, context_settings=_HELP)
 @click.version_option(package_name="wgan-theory")
 def wgan() -> None:
@@ -204,7 +214,7 @@ def wgan() -> None:
     multiple=True,
     default=["identity"],
     metavar="NAME|FORMULA",
-    help=f"{_NAMES}, or a formula such as 'z**3'. Repeat it, or say all, to rank them.",
+    help=f"{_NAMES}, or a formula such as 'exp(theta3*z)'. Repeat it, or say all, to rank them.",
 )
 @click.option("--q", type=click.Choice([1, 2]), default=2, show_default=True, help="The order.")
 @click.option(
@@ -217,6 +227,15 @@ def wgan() -> None:
 @click.option("--within", type=float, metavar="D", help="Find the least slope for this distance.")
 @click.option("--curve", is_flag=True, help="With those two, add the floor at other slopes.")
 @click.option("--theta1", type=float, help="Hold theta1 at this value.")
+@click.option(
+    "--bound",
+    "--bounds",
+    "bounds",
+    multiple=True,
+    callback=_bounds,
+    metavar="NAME=LOW:HIGH",
+    help="Limit a free parameter of h, as theta3=0:2 or theta3=0:. Repeatable.",
+)
 @click.option("--sign", type=click.Choice(list(_SIGNS)), help="Fix theta2's sign.")
 @click.option("--column", metavar="NAME", help="The data's column, by name or by number from 1.")
 @click.option("--all-columns", "by_column", is_flag=True, help="Fit every column of numbers.")
@@ -261,7 +280,7 @@ def solve1d(
     if network := _network_survey(options):
         solve, stored = network
     else:
-        usable_families(options["h"], options["latent"], options["q"])
+        usable_families(options["h"], options["latent"], options["q"], options["bounds"])
         solve, stored = partial(survey, sign=_SIGNS.get(sign or ""), **options), FIT_FORMAT
     _check_outputs((stored.output, save), (PLOT, plot))
     sources: Any = open_samples(data + more_data, every=every, **reading) if data else [dist]

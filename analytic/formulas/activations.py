@@ -3,6 +3,7 @@
 import re
 
 from analytic.formulas.formula import CONSTANTS, FUNCTIONS, Formula, parse_formula
+from analytic.formulas.parameters import free_parameters
 from analytic.formulas.syntax import MAX_LENGTH, suggestion
 
 # Written so that none overflows or cancels far from zero.
@@ -26,16 +27,28 @@ _BY_LETTERS = {name.replace("_", ""): name for name in ACTIVATIONS}
 _BY_LETTERS |= {"linear": "identity", "swish": "silu"}
 
 
-def parse_activation(text: str) -> tuple[str, Formula]:
-    """The standard spelling and the formula of an activation's name, or of a formula in z."""
+def parse_activation(text: str, parameters: tuple[str, ...] = ()) -> tuple[str, Formula]:
+    """The standard spelling and the formula of an activation's name, or of a formula in z.
+
+    It may have those free `parameters` that the caller is ready to give values to.
+    """
     text = text.strip()
+    if unbound := [name for name in free_parameters(text) if name not in parameters]:
+        raise ValueError(
+            f"{unbound[0]} is a free parameter, and here h must be a formula in z alone; give it "
+            "a number, as the `formula` of a fit by solve1d does"
+        )
     letters = re.sub(r"[-_ ](?=[a-z]{2})", "", text.lower())
     if letters in _BY_LETTERS:
         return _BY_LETTERS[letters], _FORMULAS[_BY_LETTERS[letters]]
-    if letters.isidentifier() and letters not in ("z", *CONSTANTS) and len(text) <= MAX_LENGTH:
+    if (
+        letters.isidentifier()
+        and letters not in ("z", *CONSTANTS, *parameters)
+        and len(text) <= MAX_LENGTH
+    ):
         hint = f" Did you mean '{letters}(z)'?" if letters in FUNCTIONS else ""
         raise ValueError(
             f"unknown activation {text!r}.{hint or suggestion(text, ACTIVATIONS)} "
             f"Give a formula in z, or one of: {', '.join(ACTIVATIONS)}"
         )
-    return text, parse_formula(text, "z", _FORMULAS)
+    return text, parse_formula(text, "z", _FORMULAS, parameters)

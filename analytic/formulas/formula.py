@@ -42,9 +42,14 @@ _COMPARISONS: dict[type, Callable[..., Any]] = {
 Formula = Callable[[Any, Backend], Any]
 
 
-def parse_formula(text: str, variable: str, named: Mapping[str, Formula]) -> Formula:
-    """Check `text` against the allow-list. It may call the `named` formulas as functions."""
-    return _Builder(variable, named).build(parse_expression(text))
+def parse_formula(
+    text: str, variable: str, named: Mapping[str, Formula], parameters: tuple[str, ...] = ()
+) -> Formula:
+    """Check `text` against the allow-list. It may call the `named` formulas as functions.
+
+    The back end must hold a value for each of the `parameters`, as it does for the constants.
+    """
+    return _Builder(variable, named, parameters).build(parse_expression(text))
 
 
 def _applied(operation: Callable[..., Any], *operands: Formula) -> Formula:
@@ -63,6 +68,7 @@ def _number(value: float) -> Formula:
 class _Builder:
     variable: str
     named: Mapping[str, Formula]
+    parameters: tuple[str, ...]
 
     def build(self, node: ast.expr) -> Formula:
         match node:
@@ -88,7 +94,7 @@ class _Builder:
     def _name(self, name: str) -> Formula:
         if name.lower() == self.variable:
             return lambda x, backend: x
-        if name.lower() in CONSTANTS:
+        if name.lower() in (*CONSTANTS, *self.parameters):
             return lambda x, backend: backend[name.lower()]
         raise ValueError(f"unknown name {name!r} in the formula; its variable is {self.variable}")
 

@@ -1,9 +1,10 @@
 """A fitted generator: its numbers, and the law that they define."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from analytic.inputs import checked_order, real_array
 from analytic.laws.family import Family
 from analytic.one_d import report, storage
 from analytic.one_d.data import Data, data_sets, for_each
+from analytic.one_d.free.family import FreeFamily, FreeParameters, checked_family
+from analytic.one_d.free.inference import free_intervals, refitting
 from analytic.one_d.inference.evidence import Evidence
 from analytic.one_d.inference.goodness import GoodnessOfFit, statistic_and_pvalue
 from analytic.one_d.inference.intervals import infer
@@ -35,6 +38,7 @@ class Fit:
         variance_explained: 1 − W2²/Var X, or None if h(Z) has no variance.
         residuals: For q = 1, the subgradient (∫σ, ∫σ·Q_h) nearest to 0, where σ = sign(Q_G − Q_X).
             Zero certifies that no θ with this sign of θ2 is better.
+        free: If h has free parameters, their values and what the search found out about them.
     """
 
     theta1: Any
@@ -51,6 +55,7 @@ class Fit:
     family: Family = field(repr=False)
     # What is kept of each sample for intervals, tests and plots. A loaded fit has none.
     evidence: tuple[Evidence, ...] = field(default=(), repr=False)
+    free: FreeParameters | None = None
 
     @classmethod
     def from_optima(
@@ -74,7 +79,33 @@ class Fit:
 
     @property
     def h(self) -> str:
+        """As it was given, free parameters included."""
+        return self.free.h if self.free else self.family.h
+
+    @property
+    def formula(self) -> str:
+        """h with the fitted parameters put in, which anything that takes a plain h accepts."""
         return self.family.h
+
+    @property
+    def parameters(self) -> Mapping[str, float]:
+        """The fitted θ3, θ4, … by name."""
+        return MappingProxyType(self.free.values if self.free else {})
+
+    @property
+    def at_bound(self) -> tuple[str, ...]:
+        """The parameters that ended on one of their bounds."""
+        return self.free.at_bound if self.free else ()
+
+    @property
+    def at_infinity(self) -> tuple[str, ...]:
+        """The parameters, θ2 among them, whose optimum is a limit. The fit stops close to it."""
+        return self.free.at_infinity if self.free else ()
+
+    @property
+    def redundant(self) -> tuple[str, ...]:
+        """The parameters that do nothing which θ1, θ2 and the ones before them cannot."""
+        return self.free.redundant if self.free else ()
 
     @property
     def latent(self) -> str:
@@ -134,14 +165,22 @@ class Fit:
         """(low, high), each a pair (θ1, θ2), for the optimum of the law behind the sample.
 
         Each value is one observation, whatever its weight, unless the weights are `counts`.
-        Only q = 1 uses `rng`.
+        Only q = 1 and free parameters use `rng`.
         """
         _, low, high = self.errors_and_interval(level, counts, rng)
-        return low, high
+        return low[:2], high[:2]
+
+    def parameter_intervals(
+        self, level: float = 0.95, *, counts: bool = False, rng: Seed = 0
+    ) -> dict[str, tuple[Any, Any]]:
+        """(low, high) for θ1, θ2 and each free parameter, by name."""
+        _, low, high = self.errors_and_interval(level, counts, rng)
+        names = "theta1", "theta2", *self.parameters
+        return dict(zip(names, zip(low, high, strict=True), strict=True))
 
     def standard_errors(self, *, counts: bool = False, rng: Seed = 0) -> tuple[Any, Any]:
         """The standard errors of θ1 and θ2, for the fitted sign of θ2."""
-        return self.errors_and_interval(0.95, counts, rng)[0]
+        return self.errors_and_interval(0.95, counts, rng)[0][:2]
 
     def goodness_of_fit(
         self, *, simulations: int = 1999, counts: bool = False, rng: Seed = 0
@@ -149,18 +188,27 @@ class Fit:
         """Test whether any generator of this family could have made the data."""
         if not isinstance(simulations, int | np.integer) or simulations < 19:
             raise ValueError(f"simulations must be a whole number from 19, not {simulations!r}")
-        settings = self.family.table, self.constraints, simulations, np.random.default_rng(rng)
+        constraints, refit = self.constraints, None
+        if self.free:
+            constraints = constraints._replace(signs=(1 if self.case == "I" else -1,))
+            refit = refitting(self._free_family(), self.free, constraints.theta1 is None)
+        settings = self.family.table, constraints, simulations, np.random.default_rng(rng), refit
         results = [
             statistic_and_pvalue(one.observed(counts=counts), *settings) for one in self._kept()
         ]
         statistic, pvalue = self._gather(results)
         return GoodnessOfFit(statistic, pvalue, int(simulations))
 
-    def errors_and_interval(self, level: float, counts: bool, rng: Seed) -> list[tuple[Any, Any]]:
-        """The standard errors, the low ends and the high ends, from one computation."""
+    def errors_and_interval(self, level: float, counts: bool, rng: Seed) -> list[tuple[Any, ...]]:
+        """The standard errors, the low ends and the high ends, each for θ1, θ2, θ3 and so on."""
         if not 0 < level < 1:
             raise ValueError(f"level must lie between 0 and 1, as 0.95 does, not {level!r}")
         law, generator = self.family.table, np.random.default_rng(rng)
+        if self.free:
+            observed = self._kept()[0].observed(counts=counts)
+            problem = self._free_family(), self.free, self.family, self.q, self.optima()[0]
+            rows = free_intervals(observed, *problem, self.constraints, level, generator)
+            return [*map(tuple, rows.tolist())]
         results = [
             infer(
                 one.observed(counts=counts),
@@ -184,6 +232,14 @@ class Fit:
             raise ValueError("a plot shows one sample; fit that column by itself")
         return plot_fit(self, self._kept()[0], path)
 
+    def _free_family(self) -> FreeFamily:
+        assert self.free is not None
+        if not self.family.named:
+            raise ValueError("with free parameters this needs a latent that has a name, as 't(5)'")
+        family = checked_family(self.h, self.latent, self.q, self.free.bounds)
+        assert isinstance(family, FreeFamily)
+        return family
+
     def _kept(self) -> tuple[Evidence, ...]:
         if not self.evidence:
             raise ValueError("a loaded fit does not hold its data; fit the data again for this")
@@ -205,12 +261,12 @@ class Fit:
     def to_dict(self) -> dict[str, Any]:
         """The fit in plain Python types, as `save` stores it."""
         results = {name: np.asarray(getattr(self, name)).tolist() for name in _STORED}
-        return storage.encode(results, self.family, self.constraints)
+        return storage.encode(results, self.family, self.constraints, self.free)
 
     @classmethod
     def from_dict(cls, stored: Any) -> "Fit":
         """The inverse of `to_dict`."""
-        return cls.from_optima(*storage.decode(stored))
+        return replace(cls.from_optima(*storage.decode(stored)), free=storage.decode_free(stored))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fit as JSON. Of existing files, only an earlier fit is replaced."""

@@ -38,6 +38,7 @@ def plot_fit(fit: "Fit", evidence: Evidence, path: str | os.PathLike[str] | None
             f"h = {printable(fit.h)[:60]}, Z ~ {printable(fit.latent)[:40]}:  "
             f"θ1 = {fit.theta1:.6g},  θ2 = {fit.theta2:.6g},  W{fit.q} = {fit.distance:.4g}"
         )
+        title += "".join(f",  θ{name[-1]} = {x:.6g}" for name, x in fit.parameters.items())
         figure.suptitle(title, parse_math=False, usetex=False)
     return figure
 

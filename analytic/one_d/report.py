@@ -11,6 +11,11 @@ if TYPE_CHECKING:
 
 _CASE_MEANINGS = {"I": "theta2 >= 0", "II": "theta2 <= 0"}
 _MOST_ROWS = 40
+_FINDINGS = {
+    "at_bound": ("at a bound", "a wider bound may come nearer"),
+    "at_infinity": ("at infinity", "the optimum is a limit, and these values are close to it"),
+    "redundant": ("redundant", "the other parameters do the same"),
+}
 
 
 def describe(fit: "Fit") -> str:
@@ -41,6 +46,14 @@ def cells(optimum: Optimum, q: int, digits: int = 6) -> dict[str, str]:
     }
 
 
+def free_cells(fit: "Fit", adjusted: float) -> dict[str, str]:
+    """What a table of fits adds to each row if any h has free parameters."""
+    parts = [f"{name} = {value:.6g}" for name, value in fit.parameters.items()]
+    for field, (label, _) in _FINDINGS.items():
+        parts += [f"{name} {label}" for name in getattr(fit, field)]
+    return {"adjusted": f"{adjusted:.6g}", "parameters": ", ".join(parts) or "-"}
+
+
 def interval(low: float, high: float, error: float) -> str:
     ends = (_location(end, high - low, 5) for end in (low, high))
     return "{} to {}".format(*ends) + f" (s.e. {error:.3g})"
@@ -49,14 +62,22 @@ def interval(low: float, high: float, error: float) -> str:
 def _details(fit: "Fit") -> list[str]:
     rows = cells(fit.optima()[0], fit.q, digits=10)
     del rows["unique"]
+    outer = {name: rows.pop(name) for name in ("theta1", "theta2")}
+    rows = outer | {name: f"{value:.10g}" for name, value in fit.parameters.items()} | rows
     if fit.constraints.theta1 is not None:
         rows["theta1"] += " (fixed)"
     required = ", as required" if len(fit.constraints.signs) == 1 else ""
     rows["case"] += f" ({_CASE_MEANINGS[fit.case]}{required})"
     if fit.residuals:
         rows["sign residuals"] = "{:.1e}, {:.1e}".format(*fit.residuals)
+    if fit.free:
+        rows["fitted h"] = printable(fit.formula)
+    for field, (label, meaning) in _FINDINGS.items():
+        if names := getattr(fit, field):
+            rows[label] = f"{', '.join(names)}: {meaning}"
     if not fit.unique:
-        rows["not unique"] = "another (theta1, theta2) is just as close to the data"
+        varied = ", ".join(["theta1", "theta2", *fit.parameters])
+        rows["not unique"] = f"another ({varied}) is just as close to the data"
     return [line(label, text) for label, text in rows.items()]
 
 

@@ -2,14 +2,18 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
 from numbers import Real
 from typing import Any
 
 from analytic.inputs import LARGEST_VALUE, checked_order
-from analytic.laws.family import Family, resolve_family
+from analytic.laws.family import Family
 from analytic.laws.table import Table
 from analytic.one_d.data import Data, data_sets, for_each
 from analytic.one_d.fit import Fit
+from analytic.one_d.free.family import Bounds, FreeFamily, checked_family, require_bounded_names
+from analytic.one_d.free.search import best_parameters
 from analytic.one_d.inference.evidence import Evidence
 from analytic.one_d.problem import Constraints, Optimum
 from analytic.one_d.quadratic import quadratic_distance, solve_quadratic, variance_explained
@@ -25,6 +29,7 @@ def solve1d(
     axis: int | None = None,
     theta1: float | None = None,
     sign: int | None = None,
+    bounds: Bounds | None = None,
     progress: bool = True,
 ) -> Fit:
     """The generator θ1 + θ2·h(Z) with the least Wasserstein-q distance to the data.
@@ -35,12 +40,14 @@ def solve1d(
         data: n numbers, as a list, an array, a pandas object, a tensor or a Dask array; a matrix
             with `axis`; the path of a file, or several; or a SciPy distribution.
         h: An activation's name, a formula in z, a SymPy expression or a vectorised callable.
+            A formula may have the free parameters theta3 to theta6, which are fitted too.
         q: The order, 1 or 2.
         weights: One non-negative weight for each value. They need not add up to 1.
         latent: The law of Z: "normal", "uniform" (on 0 to 1) or a continuous SciPy distribution.
         axis: The axis along which a matrix's samples run. With 0, each column is fitted.
         theta1: Hold θ1 at this value.
         sign: Allow only θ2 ≥ 0 (with 1) or only θ2 ≤ 0 (with -1).
+        bounds: Limits on free parameters, such as {"theta3": (0, None)}.
         progress: Show a progress bar if data that is streamed takes over a second.
 
     Example:
@@ -50,8 +57,8 @@ def solve1d(
     """
     q = checked_order(q)
     constraints = checked_constraints(theta1, sign)
-    family = resolve_family(h, latent)
-    family.require_moment(q)
+    family = checked_family(h, latent, q, bounds)
+    require_bounded_names(bounds, [family])
     return fit_sets(
         data_sets(data, weights, axis, q, progress), family, q, constraints, axis, progress
     )
@@ -59,17 +66,35 @@ def solve1d(
 
 def fit_sets(
     sets: Iterator[Data],
-    family: Family,
+    family: Family | FreeFamily,
     q: int,
     constraints: Constraints,
     axis: int | None,
     progress: bool = False,
 ) -> Fit:
     """`solve1d`, on arguments that have been checked."""
+    if isinstance(family, FreeFamily):
+        if axis is not None:
+            raise ValueError("with free parameters each sample has its own h; fit them one by one")
+        (data,) = sets
+        with data.watched(progress):
+            return _with_free_parameters(data, family, q, constraints)
     solve = _quadratic if q == 2 else _absolute
     solved = for_each(lambda data: solve(data, family.table, constraints), sets, axis, progress)
     optima, evidence = zip(*solved, strict=True)
     return Fit.from_optima(optima, evidence[0].n, q, family, constraints, axis, evidence)
+
+
+def _with_free_parameters(data: Data, family: FreeFamily, q: int, constraints: Constraints) -> Fit:
+    @cache
+    def solved(plain: Family) -> Fit:
+        return fit_sets(iter([data]), plain, q, constraints, None)
+
+    found = best_parameters(
+        data.whole_law(), family, q, constraints, lambda plain: solved(plain).distance
+    )
+    fit = solved(found.family)
+    return replace(fit, unique=fit.unique and found.unique, free=found.parameters)
 
 
 def checked_constraints(theta1: Any, sign: Any) -> Constraints:

@@ -6,17 +6,22 @@ from typing import Any
 import numpy as np
 
 from analytic.formulas.laws import as_scipy_reads
+from analytic.formulas.parameters import free_parameters, with_values
 from analytic.inputs import checked_order
 from analytic.laws.cells import DEGREE, Cells
 from analytic.laws.family import Family, resolve_family
 from analytic.laws.table import Table
+from analytic.one_d.free.family import FreeParameters, checked_bounds
 from analytic.one_d.problem import CASES, Constraints, Optimum
 from analytic.storage import JsonFormat
 
 FORMAT = JsonFormat("wgan-theory/fit1d", 1, "fit")
+_FINDINGS = ("at_bound", "at_infinity", "redundant")
 
 
-def encode(results: dict[str, Any], family: Family, constraints: Constraints) -> dict[str, Any]:
+def encode(
+    results: dict[str, Any], family: Family, constraints: Constraints, free: FreeParameters | None
+) -> dict[str, Any]:
     stored = {
         "h": family.h,
         "latent": family.latent,
@@ -24,6 +29,14 @@ def encode(results: dict[str, Any], family: Family, constraints: Constraints) ->
         "fixed_theta1": constraints.theta1,
         "fixed_sign": constraints.signs[0] if len(constraints.signs) == 1 else None,
     }
+    if free:
+        stored |= {
+            "h": free.h,
+            "formula": family.h,
+            "parameters": dict(free.values),
+            "bounds": {name: [*ends] for name, ends in free.bounds.items()},
+            **{name: [*getattr(free, name)] for name in _FINDINGS},
+        }
     if not family.named:
         # Code cannot be stored, but the law of h(Z) is all that a fit needs from it.
         stored["law"] = {
@@ -48,6 +61,21 @@ def decode(stored: Any) -> tuple[list[Optimum], int | None, int, Family, Constra
         return optima, n, checked_order(stored["q"]), family, constraints, axis
 
 
+def decode_free(stored: dict[str, Any]) -> FreeParameters | None:
+    if "formula" not in stored:
+        return None
+    with FORMAT.decoding(stored):
+        values = {
+            name: finite_number(stored["parameters"][name]) for name in free_parameters(stored["h"])
+        }
+        if not values or with_values(stored["h"], values) != stored["formula"]:
+            raise ValueError("its formula is not h with the parameters put in")
+        findings = [tuple(stored[name]) for name in _FINDINGS]
+        if not {name for names in findings for name in names} <= {"theta2", *values}:
+            raise ValueError(f"{', '.join(_FINDINGS)} must list parameters of h")
+        return FreeParameters(stored["h"], values, checked_bounds(stored["bounds"]), *findings)
+
+
 def finite_number(value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not math.isfinite(value):
         raise ValueError(f"{value!r} stands where a finite number should")
@@ -70,7 +98,7 @@ def _optimum(*row: Any) -> Optimum:
 
 
 def _family(stored: dict[str, Any]) -> Family:
-    h, latent = stored["h"], stored["latent"]
+    h, latent = stored.get("formula", stored["h"]), stored["latent"]
     if not (isinstance(h, str) and isinstance(latent, str)):
         raise ValueError("h and latent must be text")
     if "law" not in stored:

@@ -24,10 +24,12 @@ class Entry:
     fit: Fit
     interval: dict[str, Any] | None
     test: GoodnessOfFit | None
+    adjusted: float  # as in a `Ranking`
 
     def to_dict(self) -> dict[str, Any]:
         extras = {
             "input": source_to_dict(self.source),
+            "adjusted_distance": self.fit.free and self.adjusted,
             "interval": self.interval,
             "goodness_of_fit": self.test and self.test.to_dict(),
         }
@@ -39,7 +41,8 @@ class Entry:
             ends = zip(
                 *(self.interval[key] for key in ("low", "high", "standard_errors")), strict=True
             )
-            for name, (low, high, error) in zip(("theta1", "theta2"), ends, strict=True):
+            names = "theta1", "theta2", *self.fit.parameters
+            for name, (low, high, error) in zip(names, ends, strict=True):
                 cells[f"{name}, {self.interval['level'] * 100:g}%"] = report.interval(
                     low, high, error
                 )
@@ -76,7 +79,13 @@ class Survey:
         row = source_cells(entry.source) if self.by_column else {}
         if self.by_activation:
             row["h"] = fit.h
-        return row | report.cells(fit.optima()[0], fit.q) | entry.extras()
+        row |= report.cells(fit.optima()[0], fit.q)
+        if any(other.fit.free for other in self.entries):
+            row |= report.free_cells(fit, entry.adjusted)
+        extras = {label: "-" for other in self.entries for label in other.extras()}
+        return row | dict(
+            sorted((extras | entry.extras()).items(), key=lambda x: "p-value" in x[0])
+        )
 
 
 def survey(
@@ -96,7 +105,12 @@ def survey(
     for source in sources:
         with reading(source, by_column) as data:
             ranking = rank_activations(data, h, **options)
-            entries += [_entry(source, fit, confidence, test, counts, rng) for fit in ranking]
+            for fit, adjusted in zip(ranking, ranking.adjusted, strict=True):
+                interval = None
+                if confidence is not None:
+                    interval = _interval(fit, confidence, counts, rng, notes)
+                tested = fit.goodness_of_fit(counts=counts, rng=rng) if test else None
+                entries.append(Entry(source, fit, interval, tested, adjusted))
         notes += () if isinstance(source, str) else source.notes
         notes += [f"skipped {name}: {why}" for name, why in ranking.skipped]
     by_activation = len(h) > 1 or means_all(h[0])
@@ -132,13 +146,11 @@ def source_cells(source: Source) -> dict[str, str]:
     return {"column": source.column or "1", "used": used, "missing": missing}
 
 
-def _entry(
-    source: Source, fit: Fit, level: float | None, test: bool, counts: bool, rng: int
-) -> Entry:
-    interval = None
-    if level is not None:
-        errors, low, high = fit.errors_and_interval(level, counts, rng)
-        interval = {"level": level, "low": low, "high": high, "standard_errors": errors}
-    return Entry(
-        source, fit, interval, fit.goodness_of_fit(counts=counts, rng=rng) if test else None
-    )
+def _interval(
+    fit: Fit, level: float, counts: bool, rng: int, notes: list[str]
+) -> dict[str, Any] | None:
+    if unsettled := fit.at_infinity + fit.redundant:
+        notes.append(f"{fit.h} has no interval, since the data does not settle {unsettled[0]}")
+        return None
+    errors, low, high = fit.errors_and_interval(level, counts, rng)
+    return {"level": level, "low": low, "high": high, "standard_errors": errors}

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from scipy import stats
 
 import cli
 from analytic import Fit, solve1d
@@ -159,3 +160,14 @@ def test_the_main_job_imports_nothing_heavy():
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
     heavy = {b"torch", b"empirical", b"scipy", b"sympy", b"pandas", b"matplotlib"}
     assert not heavy & set(result.stdout.split())
+
+
+def test_free_parameters_with_bounds_in_a_ranking(command, tmp_path):
+    np.save(tmp_path / "x.npy", stats.lognorm(0.7).ppf(np.arange(1, 500) / 500))
+    line = "solve1d --data x.npy --h identity --h exp(theta3*z) --h theta3*z --confidence"
+    best, *_ = json.loads(command(f"{line} --bound theta3=:0.45 --json").stdout)["fits"]
+    assert best["parameters"]["theta3"] < 0 < best["theta2"]
+    assert len(best["interval"]["low"]) == 3
+    assert "theta3 = 0.45, theta3 at a bound" in command(f"{line} --bound theta3=0:0.45").stdout
+    for bound in "theta3=1", "theta3=a:b", "theta3=2:1", "theta4=0:1":
+        assert command(f"{line} --bound {bound}").exit_code == 2

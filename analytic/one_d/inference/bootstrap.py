@@ -14,7 +14,7 @@ from analytic.one_d.inference.grid import Grid, graded_levels
 _CELLS = 128
 _RESAMPLES = 999
 # A larger sample is resampled as if it had this size, so that its noise still spans grid cells.
-_LARGEST_SIZE = 4096
+LARGEST_SIZE = 4096
 _FURTHEST_SCORE = 2.6
 _HALVINGS = 13
 
@@ -29,13 +29,15 @@ def absolute_spreads(
     rng: np.random.Generator,
 ) -> dict[int, Spread]:
     """The spread for the first sign, and for the second unless its `lead` in W1 rules it out."""
-    shrink = np.sqrt(min(1, _LARGEST_SIZE / observed.effective_size))
+    shrink = np.sqrt(min(1, LARGEST_SIZE / observed.effective_size))
     edges = graded_levels(_CELLS)
     grids = {sign: Grid.between(edges, law, sign) for sign in optima}
     middles = next(iter(grids.values())).middles
     # The first row is the sample itself.
-    x = observed.sample.quantile(np.vstack([middles, _resampled(middles, observed, shrink, rng)]))
-    tails, stretch = _widened_tails(level, observed.effective_size)
+    x = observed.sample.quantile(
+        np.vstack([middles, resampled_levels(middles, observed, shrink, rng)])
+    )
+    tails, stretch = widened_tails(level, observed.effective_size)
     spreads: dict[int, Spread] = {}
     distances = []
     for sign, optimum in optima.items():
@@ -53,7 +55,7 @@ def absolute_spreads(
     return spreads
 
 
-def _widened_tails(level: float, size: float) -> tuple[Floats, float]:
+def widened_tails(level: float, size: float) -> tuple[Floats, float]:
     """Hesterberg's expanded percentiles: for a bootstrap, what Student's t is for a mean.
 
     Those too far out for the resamples are reached by stretching the furthest that they resolve.
@@ -65,7 +67,7 @@ def _widened_tails(level: float, size: float) -> tuple[Floats, float]:
     return ndtr([-resolved, resolved]), max(score / _FURTHEST_SCORE, 1)
 
 
-def _resampled(
+def resampled_levels(
     levels: Floats, observed: Observations, shrink: float, rng: np.random.Generator
 ) -> Floats:
     """Where these levels of a resample lie in the sample: a Dirichlet process."""
