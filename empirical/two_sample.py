@@ -5,7 +5,7 @@ matrix product then gives the difference between the samples' mean features unde
 Sums and maxima of its squares are the views' statistics, and their soft maximum is the test's.
 """
 
-from collections.abc import Iterator
+import math
 from dataclasses import asdict, dataclass
 from typing import Any, Protocol
 
@@ -23,14 +23,18 @@ REFERENCE_ROWS = 4096
 # The features or labels of a block of rows hold about this many numbers.
 BLOCK_VALUES = 2**21
 # Budgets of features, which set the time for each row.
-MOST_COSINES, FEWEST_COSINES, ALL_COSINES = 64, 4, 256
-MOST_PAIRS = 1024
+MOST_WAVES, FEWEST_WAVES, COLUMN_WAVES = 32, 4, 256
+MOST_PAIR_WAVES = 12
+MOST_PRODUCTS = 1024
 MOST_AXES = 128
 LANDMARKS = 128
 # The kernel's width is the usual distance from a landmark to its neighbour of this rank.
 NEIGHBOUR_RANK = 6
 # The share of pooled rows in each tail of a column, where a few stray rows stand out.
 TAIL = 0.01
+# A value is a point mass if more pooled rows than this hold it, and more than this share. Fewer
+# coincide by chance once continuous data is stored in float32.
+MASS_ROWS, MASS_SHARE = 2, 0.001
 # Features are float32 and of order 1, so a smaller variance is rounding,
 LEAST_VARIANCE = 1e-9
 # as is an eigenvalue below this share of the largest,
@@ -132,9 +136,11 @@ def permutation_test(x: Numbers, y: Numbers, n_permutations: int, rng: Seed) -> 
         return TwoSampleTest(0.0, 1.0, n_permutations)
 
     reference = pool[:REFERENCE_ROWS]
-    views: list[_View] = [_Columns(reference)]
+    views: list[_View] = [_Moments(reference), _Waves(reference)]
     if pool.columns > 1:
-        views += [_Pairs(reference), _Axes(reference, rng), _Kernels(reference)]
+        views += [_Covariance(reference, rng), _Kernels(reference)]
+        if _PairWaves.count_for(pool.columns) >= FEWEST_WAVES:
+            views.append(_PairWaves(reference))
     permutations = _Permutations(in_x, n_permutations, rng)
     fused = _fuse([view.statistics(_contrasts(view, pool, permutations)) for view in views])
     pvalue = np.mean(fused >= fused[0] - TIE)
@@ -147,6 +153,7 @@ class _Scores:
 
     uniform: Numbers
     normal: Numbers
+    on_point_mass: Numbers
 
     @classmethod
     def of(cls, x: Numbers, y: Numbers, order: Numbers) -> "_Scores":
@@ -155,6 +162,7 @@ class _Scores:
 
         n = len(order)
         uniform, normal = np.empty((2, x.shape[1], n), np.float32)
+        on_point_mass = np.empty(uniform.shape, bool)
         # A mid-rank is a whole number of halves.
         levels = np.arange(1, 2 * n) / (2 * n)
         quantiles = ndtri(levels).astype(np.float32)
@@ -166,8 +174,9 @@ class _Scores:
                     halves = (2 * counts.cumsum() - counts - 1)[value]
                     uniform[kept], normal[kept] = levels[halves], quantiles[halves]
                     normal[kept] -= normal[kept].mean()
+                    on_point_mass[kept] = (counts > max(MASS_ROWS, MASS_SHARE * n))[value]
                     kept += 1
-        return cls(uniform[:kept], normal[:kept])
+        return cls(uniform[:kept], normal[:kept], on_point_mass[:kept])
 
     @property
     def columns(self) -> int:
@@ -177,7 +186,7 @@ class _Scores:
         return self.uniform.shape[1]
 
     def __getitem__(self, rows: slice) -> "_Scores":
-        return _Scores(self.uniform[:, rows], self.normal[:, rows])
+        return _Scores(self.uniform[:, rows], self.normal[:, rows], self.on_point_mass[:, rows])
 
 
 class _Permutations:
@@ -245,13 +254,10 @@ def _fuse(views: list[list[Numbers]]) -> Floats:
     return (np.logaddexp.reduce(ratios) - np.log(len(ratios))) / SHARPNESS
 
 
-def _bands(count: int) -> Iterator[slice]:
-    """Overlapping bands of two octaves, over components that run from smooth to rough."""
-    yield slice(0, 4)
-    stop = 8
-    while stop < 2 * count:
-        yield slice(stop // 4, stop)
-        stop *= 2
+def _bands(count: int) -> list[slice]:
+    """Frequencies k to 2k, for k = 1, 2, 3, 4, 6, 8, 12 and so on, among the first `count`."""
+    starts = sorted(base * 2**octave for base in (1, 3) for octave in range(count.bit_length()))
+    return [slice(start - 1, 2 * start) for start in starts if 2 * start <= count]
 
 
 def _spread_or_single(squares: Numbers) -> list[Numbers]:
@@ -259,47 +265,74 @@ def _spread_or_single(squares: Numbers) -> list[Numbers]:
     return [squares.sum(axis=0), squares.max(axis=0)]
 
 
-class _Columns:
-    """Each column's location, scale, tails, and cosines of its ranks (Neyman's smooth test)."""
+class _Moments:
+    """Each column's location, scale, tails and point masses."""
 
     def __init__(self, reference: _Scores) -> None:
-        self.columns = reference.columns
-        count = np.clip(ALL_COSINES // self.columns, FEWEST_COSINES, MOST_COSINES)
-        self.frequencies = np.pi * np.arange(1, count + 1, dtype=np.float32)[:, None, None]
-        self.size = (4 + count) * self.columns
+        self.size = 5 * reference.columns
 
     def features(self, rows: _Scores) -> Numbers:
-        simple = [rows.normal, rows.normal**2, rows.uniform < TAIL, rows.uniform > 1 - TAIL]
-        cosines = np.cos(self.frequencies * rows.uniform)
-        return np.concatenate([*simple, *cosines])
+        tails = rows.uniform < TAIL, rows.uniform > 1 - TAIL
+        return np.concatenate([rows.normal, rows.normal**2, *tails, rows.on_point_mass])
 
     def statistics(self, contrasts: Numbers) -> list[Numbers]:
-        contrasts = contrasts.reshape(-1, self.columns, contrasts.shape[1])
-        location, scale, lower, upper, *cosines = contrasts**2
-        groups = [location, scale, lower + upper]
-        groups += [np.sum(cosines[band], axis=0) for band in _bands(len(cosines))]
-        if self.columns == 1:
-            return [group[0] for group in groups]
-        # All columns may be too high or too narrow together.
-        common = contrasts[:2].sum(axis=1) ** 2
-        return [*common, *(value for group in groups for value in _spread_or_single(group))]
+        location, scale, lower, upper, masses = np.split(contrasts, 5)
+        return [
+            *_spread_or_single(location**2),
+            *_spread_or_single(scale**2),
+            # All columns may be too high, or too narrow, together.
+            location.sum(axis=0) ** 2,
+            scale.sum(axis=0) ** 2,
+            (lower**2 + upper**2).max(axis=0),
+            (masses**2).max(axis=0),
+        ]
 
 
-class _Pairs:
-    """Products of two columns. Where there are too many, those of the closest columns."""
+def _sines(rows: _Scores, count: int) -> Numbers:
+    """sin(kπu) less its mean on (0, 1), for k = 1 to `count`, as (k, columns, rows).
+
+    Sines resolve the body of a column, which complements moments: those weigh its ends.
+    """
+    angles = np.pi * np.arange(1, count + 1, dtype=np.float32)[:, None, None]
+    return np.sin(angles * rows.uniform) - (1 - np.cos(angles)) / angles
+
+
+class _Waves:
+    """The shape of each column's density, in bands of frequency, as in Neyman's smooth test."""
 
     def __init__(self, reference: _Scores) -> None:
-        columns = reference.columns
-        self.lags = range(1, columns)
-        if columns * (columns - 1) // 2 > MOST_PAIRS:
-            self.lags = self.lags[: max(MOST_PAIRS // columns, 1)]
-        self.size = sum(columns - lag for lag in self.lags)
+        self.count = min(max(COLUMN_WAVES // reference.columns, FEWEST_WAVES), MOST_WAVES)
+        self.size = self.count * reference.columns
 
     def features(self, rows: _Scores) -> Numbers:
-        return np.concatenate([rows.normal[lag:] * rows.normal[:-lag] for lag in self.lags])
+        return _sines(rows, self.count).reshape(self.size, -1)
 
     def statistics(self, contrasts: Numbers) -> list[Numbers]:
-        return [*_spread_or_single(contrasts**2), contrasts.sum(axis=0) ** 2]
+        squares = contrasts.reshape(self.count, -1, contrasts.shape[1]) ** 2
+        energies = (squares[band].sum(axis=0) for band in _bands(self.count))
+        return [value for energy in energies for value in _spread_or_single(energy)]
+
+
+class _PairWaves:
+    """The shape of each pair's copula: products of two columns' waves, in bands of frequency."""
+
+    def __init__(self, reference: _Scores) -> None:
+        self.count = self.count_for(reference.columns)
+        self.first, self.second = np.triu_indices(reference.columns, 1)
+        self.size = self.count**2 * len(self.first)
+
+    @staticmethod
+    def count_for(columns: int) -> int:
+        return min(math.isqrt(MOST_PRODUCTS // math.comb(columns, 2)), MOST_PAIR_WAVES)
+
+    def features(self, rows: _Scores) -> Numbers:
+        waves = _sines(rows, self.count)
+        return (waves[:, None, self.first] * waves[:, self.second]).reshape(self.size, -1)
+
+    def statistics(self, contrasts: Numbers) -> list[Numbers]:
+        squares = contrasts.reshape(self.count, self.count, -1, contrasts.shape[1]) ** 2
+        energies = (squares[band, band].sum(axis=(0, 1)) for band in _bands(self.count))
+        return [value for energy in energies for value in _spread_or_single(energy)]
 
 
 def _whitening(features: Numbers) -> Numbers:
@@ -310,27 +343,42 @@ def _whitening(features: Numbers) -> Numbers:
     return (axes / np.sqrt(np.where(variances > floor, variances, np.inf))).T[::-1].copy()
 
 
-class _Axes:
-    """Location and scale along the pooled principal axes, of which the thinnest count equally."""
+def _principal_axes(scores: Numbers, rng: np.random.Generator) -> Numbers:
+    if len(scores) <= MOST_AXES:
+        return _whitening(scores)
+    # One step of subspace iteration leans towards the widest axes.
+    sketch = scores @ rng.standard_normal((scores.shape[1], MOST_AXES), np.float32)
+    basis = np.linalg.qr(scores @ (scores.T @ sketch)).Q.T
+    return _whitening(basis @ scores) @ basis
+
+
+class _Covariance:
+    """Products of two columns, and location and scale along the pooled principal axes.
+
+    Where there are too many pairs, the closest columns are kept, as suits series and images.
+    """
 
     def __init__(self, reference: _Scores, rng: np.random.Generator) -> None:
-        scores = reference.normal
-        if reference.columns <= MOST_AXES:
-            self.axes = _whitening(scores)
-        else:
-            # One step of subspace iteration leans towards the widest axes.
-            sketch = scores @ rng.standard_normal((len(reference), MOST_AXES), np.float32)
-            basis = np.linalg.qr(scores @ (scores.T @ sketch)).Q.T
-            self.axes = _whitening(basis @ scores) @ basis
-        self.size = 2 * len(self.axes)
+        columns = reference.columns
+        self.axes = _principal_axes(reference.normal, rng)
+        self.lags = range(1, columns)
+        if math.comb(columns, 2) > MOST_PRODUCTS:
+            self.lags = self.lags[: max(MOST_PRODUCTS // columns, 1)]
+        self.size = 2 * len(self.axes) + sum(columns - lag for lag in self.lags)
 
     def features(self, rows: _Scores) -> Numbers:
         components = self.axes @ rows.normal
-        return np.concatenate([components, components**2])
+        products = (rows.normal[lag:] * rows.normal[:-lag] for lag in self.lags)
+        return np.concatenate([components, components**2, *products])
 
     def statistics(self, contrasts: Numbers) -> list[Numbers]:
-        location, scale = np.split(contrasts**2, 2)
-        return [*_spread_or_single(location), *_spread_or_single(scale)]
+        location, scale, products = np.split(contrasts, [len(self.axes), 2 * len(self.axes)])
+        return [
+            *_spread_or_single(location**2),
+            *_spread_or_single(scale**2),
+            *_spread_or_single(products**2),
+            products.sum(axis=0) ** 2,
+        ]
 
 
 class _Kernels:
@@ -364,4 +412,6 @@ class _Kernels:
 
     def statistics(self, contrasts: Numbers) -> list[Numbers]:
         squares = contrasts**2
-        return [squares[band].sum(axis=0) for band in _bands(self.size)]
+        # Bands of two octaves, since in two dimensions that many components double the frequency.
+        stops = [2**octave for octave in range(2, self.size.bit_length() + 1)]
+        return [squares[stop // 4 - 1 : stop].sum(axis=0) for stop in stops]
