@@ -7,7 +7,7 @@ import tracemalloc
 from functools import partial
 
 import numpy as np
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import pdist, squareform
 from timing import duration, race, run_sections
 
 from empirical import two_sample_test
@@ -51,18 +51,35 @@ def own_pvalue(x, y, rng):
     return two_sample_test(x, y, rng=rng).pvalue
 
 
-def energy_pvalue(x, y, rng):
-    """The energy test, with 199 permutations."""
-    pool = np.concatenate([x, y])
-    signs = np.tile(np.repeat([1 / len(x), -1 / len(y)], [len(x), len(y)]), (200, 1))
+def fused_mmd_pvalue(x, y, rng):
+    """MMD-FUSE with its default kernels and 199 permutations, for samples of one size."""
+    pool, n = np.concatenate([x, y]), len(x)
+    signs = np.tile(np.repeat(np.float32([1, -1]), n), (200, 1))
     signs[1:] = rng.permuted(signs[1:], axis=1)
-    energies = -np.vecdot(signs @ cdist(pool, pool), signs)
-    return np.mean(energies >= energies[0])
+    kernels = {
+        "cityblock": lambda scaled: np.exp(-(2**0.5) * scaled),
+        "euclidean": lambda scaled: np.exp(-(scaled**2) / 2),
+    }
+    terms = []
+    for metric, kernel in kernels.items():
+        condensed = pdist(pool, metric).astype(np.float32)
+        low, high = np.quantile(condensed, [0.05, 0.95])
+        distances = squareform(condensed)
+        np.fill_diagonal(distances, np.inf)
+        for width in np.linspace(low / 2, 2 * high, 10, dtype=np.float32):
+            gram = kernel(distances / width)
+            gram[gram < 1e-15] = 0  # Subnormal products are slow.
+            # n(n - 1) times the unbiased MMD².
+            contrast = np.vecdot(signs @ gram, signs)
+            mmd = contrast * (2 * n - 1) / (2 * n) + gram.sum() / (2 * n)
+            terms.append(mmd * np.sqrt(n * (n - 1)) / np.linalg.norm(gram))
+    fused = np.logaddexp.reduce(terms)
+    return np.mean(fused >= fused[0])
 
 
 def rejected(problem, runs, pvalue=own_pvalue):
     rngs = map(np.random.default_rng, range(runs))
-    return f"{np.mean([pvalue(*problem(rng), rng) <= LEVEL for rng in rngs]):.3f}"
+    return f"{np.mean([pvalue(*problem(rng), rng) <= LEVEL for rng in rngs]):.3g}"
 
 
 def published():
@@ -78,7 +95,7 @@ def correlate(y, strength):
 
 def add_factor(y, rng):
     """Correlations of either sign between all columns, whose variances stay 1."""
-    loadings = rng.choice([-1, 1], y.shape[1]) * np.sqrt(0.8 / y.shape[1])
+    loadings = rng.choice([-1, 1], y.shape[1]) * np.sqrt(1 / y.shape[1])
     return y * np.sqrt(1 - loadings**2) + rng.standard_normal((len(y), 1)) * loadings
 
 
@@ -87,27 +104,60 @@ def first(y):
 
 
 CHANGES = {
-    "one mean moves by 0.25": lambda y, rng: y + 0.25 * first(y),
-    "all means move, by 0.3 in norm": lambda y, rng: (
-        y + 0.3 * rng.choice([-1, 1], y.shape[1]) / np.sqrt(y.shape[1])
+    "one mean moves by 0.3": lambda y, rng: y + 0.3 * first(y),
+    "all means move, by 0.4 in norm": lambda y, rng: (
+        y + 0.4 * rng.choice([-1, 1], y.shape[1]) / np.sqrt(y.shape[1])
     ),
-    "one deviation grows by 20%": lambda y, rng: y * (1 + 0.2 * first(y)),
-    "all deviations grow by 15%/√d": lambda y, rng: y * (1 + 0.15 / np.sqrt(y.shape[1])),
-    "two columns correlate by 0.3": lambda y, rng: correlate(y, 0.3),
-    "a common factor of variance 0.8": add_factor,
+    "one deviation grows by 25%": lambda y, rng: y * (1 + 0.25 * first(y)),
+    "all deviations grow by 20%/√d": lambda y, rng: y * (1 + 0.2 / np.sqrt(y.shape[1])),
+    "two columns correlate by 0.4": lambda y, rng: correlate(y, 0.4),
+    "a common factor of variance 1": add_factor,
 }
 
 
 def changed_normal(rng, change, d):
-    x, y = rng.standard_normal((2, 500, d))
+    x, y = rng.standard_normal((2, 300, d))
     return x, change(y, rng)[:, rng.permutation(d)]
 
 
+def ring(rng, widening):
+    angles = rng.integers(8, size=300) * np.pi / 4
+    return np.c_[np.cos(angles), np.sin(angles)] + 0.05 * widening * rng.standard_normal((300, 2))
+
+
+def parabola(rng, noise):
+    first = rng.standard_normal(300)
+    return np.c_[first, first**2 + noise * rng.standard_normal(300)]
+
+
+def ripple(rng):
+    """A uniform square, and one with a plane wave of random direction, length and phase."""
+    angle, phase = rng.uniform(0, 2 * np.pi, 2)
+    wave = 2 * np.pi * rng.uniform(1, 4) * np.array([np.cos(angle), np.sin(angle)])
+    proposed = rng.random((900, 2))
+    kept = rng.uniform(0, 1.6, 900) < 1 + 0.6 * np.cos(proposed @ wave + phase)
+    return rng.random((300, 2)), proposed[kept][:300]
+
+
+SHAPES = {
+    "t(4) for a normal of its variance, d = 1": lambda rng: (
+        rng.normal(0, 2**0.5, (300, 1)),
+        rng.standard_t(4, (300, 1)),
+    ),
+    "a ring of 8 modes, 40% wider, d = 2": lambda rng: (ring(rng, 1), ring(rng, 1.4)),
+    "a parabola, twice as thick, d = 2": lambda rng: (parabola(rng, 0.2), parabola(rng, 0.4)),
+    "a random ripple on a square, d = 2": ripple,
+}
+
+
 def others():
-    for name, change in CHANGES.items():
-        problems = [partial(changed_normal, change=change, d=d) for d in (10, 100)]
-        tests = own_pvalue, energy_pvalue
-        yield [name, *(rejected(problem, 100, test) for problem in problems for test in tests)]
+    problems = {
+        f"{name}, d = {d}": partial(changed_normal, change=change, d=d)
+        for name, change in CHANGES.items()
+        for d in (10, 100)
+    }
+    for name, problem in (problems | SHAPES).items():
+        yield [name, rejected(problem, 100), rejected(problem, 100, fused_mmd_pvalue)]
 
 
 NULLS = {
@@ -147,7 +197,7 @@ if __name__ == "__main__":
     run_sections(
         {
             "published": (published, ["problem", "each sample", "ours", "MMD-FUSE"]),
-            "others": (others, ["change", "ours, d = 10", "energy", "ours, d = 100", "energy"]),
+            "others": (others, ["difference", "ours", "MMD-FUSE"]),
             "level": (level, ["one law", "rejected"]),
             "speed": (speed, ["each sample", "time", "peak memory"]),
         }

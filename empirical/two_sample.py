@@ -16,18 +16,21 @@ from analytic.arrays import Floats, Numbers, Seed, chunks
 from analytic.inputs import matched, require_finite, sample_matrix, whole_number
 from analytic.text import line
 
-# Every permutation keeps one number for each feature.
-MOST_PERMUTATIONS = 99_999
-# Kernels and principal axes are chosen on this many pooled rows, so their cost does not grow.
+MOST_PERMUTATIONS = 10**6
+# Each permutation in a batch holds one number for each feature.
+BATCH = 1000
+# Kernels, pairs and axes are chosen on this many pooled rows, so their cost does not grow.
 REFERENCE_ROWS = 4096
 # The features or labels of a block of rows hold about this many numbers.
 BLOCK_VALUES = 2**21
-# Budgets of features, which set the time for each row.
+# Budgets of features, which set the time for each row. The columns share COLUMN_WAVES.
 MOST_WAVES, FEWEST_WAVES, COLUMN_WAVES = 32, 4, 256
 MOST_PAIR_WAVES = 12
 MOST_PRODUCTS = 1024
 MOST_AXES = 128
 LANDMARKS = 128
+# Pairs are sought within groups of this many columns, which keeps the search linear.
+PAIRED_COLUMNS = 1024
 # The kernel's width is the usual distance from a landmark to its neighbour of this rank.
 NEIGHBOUR_RANK = 6
 # The share of pooled rows in each tail of a column, where a few stray rows stand out.
@@ -83,7 +86,7 @@ def two_sample_test(
     x, y : arrays, data frames or tensors of shape (n,) or (n, d)
         Finite numbers. The sizes may differ. The columns of two frames are matched by name.
     n_permutations : int
-        The p-value is a multiple of 1 / (n_permutations + 1).
+        At most 10⁶. The p-value is a multiple of 1 / (n_permutations + 1).
     rng : int or numpy.random.Generator
         The same one gives the same result.
 
@@ -111,6 +114,16 @@ def two_sample_test(
     return permutation_test(left, right, n_permutations, rng)
 
 
+def _at_one_precision(x: Numbers, y: Numbers) -> tuple[Numbers, Numbers]:
+    """Floats at the coarser precision, or ranks would tell a float32 0.1 from a float64 one."""
+    if not x.dtype.kind == y.dtype.kind == "f":
+        return x, y
+    coarser = min(x.dtype, y.dtype)
+    # A value that overflows still ranks beyond all of the other sample.
+    with np.errstate(over="ignore"):
+        return x.astype(coarser, copy=False), y.astype(coarser, copy=False)
+
+
 def _require_same_names(x: Any, y: Any) -> None:
     in_x, in_y = ([*getattr(side, "columns", ())] for side in (x, y))
     if not in_x or not in_y or in_x == in_y:
@@ -131,7 +144,7 @@ def permutation_test(x: Numbers, y: Numbers, n_permutations: int, rng: Seed) -> 
     # After this shuffle nothing but `in_x` knows the sides, and any first rows are a random sample.
     order = rng.permutation(len(x) + len(y))
     in_x = order < len(x)
-    pool = _Scores.of(x, y, order)
+    pool = _Scores.of(*_at_one_precision(x, y), order)
     if pool.columns == 0:
         return TwoSampleTest(0.0, 1.0, n_permutations)
 
@@ -142,14 +155,14 @@ def permutation_test(x: Numbers, y: Numbers, n_permutations: int, rng: Seed) -> 
         if _PairWaves.count_for(pool.columns) >= FEWEST_WAVES:
             views.append(_PairWaves(reference))
     permutations = _Permutations(in_x, n_permutations, rng)
-    fused = _fuse([view.statistics(_contrasts(view, pool, permutations)) for view in views])
+    fused = _fuse([_statistics(view, pool, permutations) for view in views])
     pvalue = np.mean(fused >= fused[0] - TIE)
     return TwoSampleTest(float(fused[0]), float(pvalue), n_permutations)
 
 
 @dataclass(frozen=True)
 class _Scores:
-    """Pooled mid-ranks, as (columns, rows): on (0, 1), and as centred normal scores."""
+    """Pooled mid-ranks, as (columns, rows): on (0, 1), as centred normal scores, and if tied."""
 
     uniform: Numbers
     normal: Numbers
@@ -210,8 +223,8 @@ class _Permutations:
     def __len__(self) -> int:
         return len(self.ring)
 
-    def weights(self, rows: slice) -> Numbers:
-        return self.rotations[self.ring, self.turn, rows]
+    def weights(self, batch: slice, rows: slice) -> Numbers:
+        return self.rotations[self.ring[batch], self.turn[batch], rows]
 
 
 class _View(Protocol):
@@ -224,9 +237,18 @@ class _View(Protocol):
         """From z-scores of shape (size, permutations), values that are large under a difference."""
 
 
-def _contrasts(view: _View, pool: _Scores, permutations: _Permutations) -> Numbers:
+def _statistics(view: _View, pool: _Scores, permutations: _Permutations) -> Floats:
+    """The view's statistics, as (statistics, permutations)."""
+    batches = (
+        view.statistics(_contrasts(view, pool, permutations, batch))
+        for batch in chunks(len(permutations), BATCH)
+    )
+    return np.hstack([np.array(batch, np.float64) for batch in batches])
+
+
+def _contrasts(view: _View, pool: _Scores, permutations: _Permutations, batch: slice) -> Numbers:
     """The z-score of each feature's difference in means, as (features, permutations)."""
-    contrasts = np.zeros((view.size, len(permutations)), np.float32)
+    contrasts = np.zeros((view.size, batch.stop - batch.start), np.float32)
     sums, squares = np.zeros((2, view.size))
     centre = None
     for rows in chunks(len(pool), max(BLOCK_VALUES // max(contrasts.shape), 1)):
@@ -234,7 +256,7 @@ def _contrasts(view: _View, pool: _Scores, permutations: _Permutations) -> Numbe
         if centre is None:
             centre = features.mean(axis=1, keepdims=True)
         features -= centre
-        contrasts += features @ permutations.weights(rows).T
+        contrasts += features @ permutations.weights(batch, rows).T
         sums += features.sum(axis=1)
         squares += np.vecdot(features, features)
     variances = squares / len(pool) - (sums / len(pool)) ** 2
@@ -242,13 +264,14 @@ def _contrasts(view: _View, pool: _Scores, permutations: _Permutations) -> Numbe
     return contrasts
 
 
-def _fuse(views: list[list[Numbers]]) -> Floats:
+def _fuse(views: list[Floats]) -> Floats:
     """The soft maximum of the standardised statistics, with the same weight for each view."""
     ratios = []
     for statistics in views:
-        # The cube root of a chi-squared variable is nearly normal (Wilson and Hilferty).
-        roots = np.cbrt(np.array(statistics, np.float64) + TIE)
-        deviations = np.maximum(roots.std(axis=1, keepdims=True), SHARPNESS * TIE)
+        # The cube root of a chi-squared variable is nearly normal (Wilson and Hilferty). TIE keeps
+        # the root's steep start, and a statistic that never varies, from magnifying rounding.
+        roots = np.cbrt(statistics + TIE)
+        deviations = np.maximum(roots.std(axis=1, keepdims=True), TIE)
         scores = (roots - roots.mean(axis=1, keepdims=True)) / deviations
         ratios.append(np.logaddexp.reduce(SHARPNESS * scores) - np.log(len(scores)))
     return (np.logaddexp.reduce(ratios) - np.log(len(ratios))) / SHARPNESS
@@ -335,10 +358,14 @@ class _PairWaves:
         return [value for energy in energies for value in _spread_or_single(energy)]
 
 
+def _covariance(features: Numbers) -> Numbers:
+    centred = features - features.mean(axis=1, keepdims=True)
+    return centred @ centred.T / centred.shape[1]
+
+
 def _whitening(features: Numbers) -> Numbers:
     """Rows that map features to their principal components, of unit variance, largest first."""
-    centred = features - features.mean(axis=1, keepdims=True)
-    variances, axes = np.linalg.eigh(centred @ centred.T / centred.shape[1])
+    variances, axes = np.linalg.eigh(_covariance(features))
     floor = max(LEAST_EIGENVALUE * variances[-1], LEAST_VARIANCE)
     return (axes / np.sqrt(np.where(variances > floor, variances, np.inf))).T[::-1].copy()
 
@@ -352,24 +379,40 @@ def _principal_axes(scores: Numbers, rng: np.random.Generator) -> Numbers:
     return _whitening(basis @ scores) @ basis
 
 
-class _Covariance:
-    """Products of two columns, and location and scale along the pooled principal axes.
+def _dependent_pairs(scores: Numbers) -> Numbers:
+    """The columns of the most dependent pairs in each group of neighbours, as (2, pairs).
 
-    Where there are too many pairs, the closest columns are kept, as suits series and images.
+    A correlation that differs between the samples shows in the pool: in the columns themselves or,
+    if only its sign differs, in their magnitudes.
     """
+    pairs = []
+    for group in chunks(len(scores), PAIRED_COLUMNS):
+        first, second = np.triu_indices(group.stop - group.start, 1)
+        signed, unsigned = _correlations(scores[group]), _correlations(np.abs(scores[group]))
+        dependence = (signed**2 + unsigned**2)[first, second]
+        chosen = np.argsort(-dependence)[:MOST_PRODUCTS]
+        pairs.append(group.start + np.array([first[chosen], second[chosen]]))
+    return np.hstack(pairs)
+
+
+def _correlations(features: Numbers) -> Numbers:
+    covariance = _covariance(features)
+    deviations = np.sqrt(np.maximum(covariance.diagonal(), LEAST_VARIANCE))
+    return covariance / np.outer(deviations, deviations)
+
+
+class _Covariance:
+    """Products of two columns, and location and scale along the pooled principal axes."""
 
     def __init__(self, reference: _Scores, rng: np.random.Generator) -> None:
-        columns = reference.columns
         self.axes = _principal_axes(reference.normal, rng)
-        self.lags = range(1, columns)
-        if math.comb(columns, 2) > MOST_PRODUCTS:
-            self.lags = self.lags[: max(MOST_PRODUCTS // columns, 1)]
-        self.size = 2 * len(self.axes) + sum(columns - lag for lag in self.lags)
+        self.first, self.second = _dependent_pairs(reference.normal)
+        self.size = 2 * len(self.axes) + len(self.first)
 
     def features(self, rows: _Scores) -> Numbers:
         components = self.axes @ rows.normal
-        products = (rows.normal[lag:] * rows.normal[:-lag] for lag in self.lags)
-        return np.concatenate([components, components**2, *products])
+        products = rows.normal[self.first] * rows.normal[self.second]
+        return np.concatenate([components, components**2, products])
 
     def statistics(self, contrasts: Numbers) -> list[Numbers]:
         location, scale, products = np.split(contrasts, [len(self.axes), 2 * len(self.axes)])
@@ -377,21 +420,21 @@ class _Covariance:
             *_spread_or_single(location**2),
             *_spread_or_single(scale**2),
             *_spread_or_single(products**2),
-            products.sum(axis=0) ** 2,
         ]
 
 
 class _Kernels:
-    """Gaussian kernels about some pooled rows, whitened. Their components run smooth to rough."""
+    """Gaussian kernels about some pooled rows, and their principal components, smooth to rough."""
 
     def __init__(self, reference: _Scores) -> None:
         self.landmarks = reference.uniform[:, :LANDMARKS].T - 0.5
-        self.size = len(self.landmarks)
+        count = len(self.landmarks)
+        self.size = 2 * count
         between = np.sort(self._squared_distances(reference[:LANDMARKS]), axis=1)
         # Repeated rows are no neighbours, or discrete data would get a width of zero.
         repeats = (between <= TIE * between.mean()).sum(axis=1)
-        ranks = np.minimum(repeats + NEIGHBOUR_RANK - 1, self.size - 1)
-        self.variance = max(np.median(between[np.arange(self.size), ranks]), LEAST_VARIANCE)
+        ranks = np.minimum(repeats + NEIGHBOUR_RANK - 1, count - 1)
+        self.variance = max(np.median(between[np.arange(count), ranks]), LEAST_VARIANCE)
         self.components = _whitening(self._kernels(reference))
 
     def _squared_distances(self, rows: _Scores) -> Numbers:
@@ -408,10 +451,12 @@ class _Kernels:
         return np.exp(exponents.clip(-30, 0, out=exponents), out=exponents)
 
     def features(self, rows: _Scores) -> Numbers:
-        return self.components @ self._kernels(rows)
+        kernels = self._kernels(rows)
+        return np.concatenate([kernels, self.components @ kernels])
 
     def statistics(self, contrasts: Numbers) -> list[Numbers]:
-        squares = contrasts**2
-        # Bands of two octaves, since in two dimensions that many components double the frequency.
-        stops = [2**octave for octave in range(2, self.size.bit_length() + 1)]
-        return [squares[stop // 4 - 1 : stop].sum(axis=0) for stop in stops]
+        local, components = np.split(contrasts**2, 2)
+        # Bands of two octaves: in a plane, four times the components reach twice the frequency.
+        stops = [2**octave for octave in range(2, len(components).bit_length())]
+        bands = [components[stop // 4 - 1 : stop].sum(axis=0) for stop in stops]
+        return [*_spread_or_single(local), *bands]
