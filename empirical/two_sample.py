@@ -33,7 +33,7 @@ LANDMARKS = 128
 PAIRED_COLUMNS = 1024
 # The kernel's width is the usual distance from a landmark to its neighbour of this rank.
 NEIGHBOUR_RANK = 6
-# The share of pooled rows in each tail of a column, where a few stray rows stand out.
+# The share of pooled rows in each tail of a column: stray rows stand out, and are clipped.
 TAIL = 0.01
 # A value is a point mass if more pooled rows than this hold it, and more than this share. Fewer
 # coincide by chance once continuous data is stored in float32.
@@ -78,8 +78,8 @@ def two_sample_test(
 ) -> TwoSampleTest:
     """Test whether the independent rows of x and y come from the same law.
 
-    If they do, P(pvalue ≤ α) ≤ α at every sample size. Only the ranks within each pooled column
-    are used, so units and wild values do not matter.
+    If they do, P(pvalue ≤ α) ≤ α at every sample size. Each pooled column is ranked, or clipped
+    and scaled, so units and wild values do not matter.
 
     Parameters
     ----------
@@ -162,10 +162,11 @@ def permutation_test(x: Numbers, y: Numbers, n_permutations: int, rng: Seed) -> 
 
 @dataclass(frozen=True)
 class _Scores:
-    """Pooled mid-ranks, as (columns, rows): on (0, 1), as centred normal scores, and if tied."""
+    """The pooled values in forms that have no unit, each as (columns, rows)."""
 
-    uniform: Numbers
-    normal: Numbers
+    uniform: Numbers  # Mid-ranks, on (0, 1).
+    normal: Numbers  # Their normal quantiles, centred.
+    scaled: Numbers  # Values with clipped tails, on [-1/2, 1/2]. Unlike ranks, they keep gaps.
     on_point_mass: Numbers
 
     @classmethod
@@ -174,7 +175,7 @@ class _Scores:
         from scipy.special import ndtri
 
         n = len(order)
-        uniform, normal = np.empty((2, x.shape[1], n), np.float32)
+        uniform, normal, scaled = np.empty((3, x.shape[1], n), np.float32)
         on_point_mass = np.empty(uniform.shape, bool)
         # A mid-rank is a whole number of halves.
         levels = np.arange(1, 2 * n) / (2 * n)
@@ -182,14 +183,16 @@ class _Scores:
         kept = 0
         for part in chunks(x.shape[1], max(BLOCK_VALUES // n, 1)):
             for column in np.concatenate([x[:, part], y[:, part]])[order].T.copy():
-                _, value, counts = np.unique(column, return_inverse=True, return_counts=True)
-                if len(counts) > 1:
-                    halves = (2 * counts.cumsum() - counts - 1)[value]
-                    uniform[kept], normal[kept] = levels[halves], quantiles[halves]
-                    normal[kept] -= normal[kept].mean()
-                    on_point_mass[kept] = (counts > max(MASS_ROWS, MASS_SHARE * n))[value]
-                    kept += 1
-        return cls(uniform[:kept], normal[:kept], on_point_mass[:kept])
+                values, index, counts = np.unique(column, return_inverse=True, return_counts=True)
+                if len(values) == 1:
+                    continue
+                halves = (2 * counts.cumsum() - counts - 1)[index]
+                uniform[kept], normal[kept] = levels[halves], quantiles[halves]
+                normal[kept] -= normal[kept].mean()
+                scaled[kept] = _winsorised(values, counts)[index]
+                on_point_mass[kept] = (counts > max(MASS_ROWS, MASS_SHARE * n))[index]
+                kept += 1
+        return cls(uniform[:kept], normal[:kept], scaled[:kept], on_point_mass[:kept])
 
     @property
     def columns(self) -> int:
@@ -199,7 +202,17 @@ class _Scores:
         return self.uniform.shape[1]
 
     def __getitem__(self, rows: slice) -> "_Scores":
-        return _Scores(self.uniform[:, rows], self.normal[:, rows], self.on_point_mass[:, rows])
+        return _Scores(*(form[:, rows] for form in vars(self).values()))
+
+
+def _winsorised(values: Numbers, counts: Numbers) -> Floats:
+    """Sorted values, clipped by at least a row at each end and mapped onto [-1/2, 1/2]."""
+    below = counts.cumsum()
+    tail = math.ceil(TAIL * below[-1])
+    low, high = values[below.searchsorted([tail + 1, below[-1] - tail])].astype(np.float64)
+    if low >= high:
+        return np.zeros(len(values))
+    return (values.astype(np.float64).clip(low, high) - low) / (high - low) - 0.5
 
 
 class _Permutations:
@@ -303,8 +316,7 @@ class _Moments:
         return [
             *_spread_or_single(location**2),
             *_spread_or_single(scale**2),
-            # All columns may be too high, or too narrow, together.
-            location.sum(axis=0) ** 2,
+            # All columns may be too narrow together.
             scale.sum(axis=0) ** 2,
             (lower**2 + upper**2).max(axis=0),
             (masses**2).max(axis=0),
@@ -427,7 +439,7 @@ class _Kernels:
     """Gaussian kernels about some pooled rows, and their principal components, smooth to rough."""
 
     def __init__(self, reference: _Scores) -> None:
-        self.landmarks = reference.uniform[:, :LANDMARKS].T - 0.5
+        self.landmarks = reference.scaled[:, :LANDMARKS].T
         count = len(self.landmarks)
         self.size = 2 * count
         between = np.sort(self._squared_distances(reference[:LANDMARKS]), axis=1)
@@ -438,7 +450,7 @@ class _Kernels:
         self.components = _whitening(self._kernels(reference))
 
     def _squared_distances(self, rows: _Scores) -> Numbers:
-        points = rows.uniform - 0.5
+        points = rows.scaled
         distances = -2 * self.landmarks @ points
         distances += (points**2).sum(axis=0)
         distances += (self.landmarks**2).sum(axis=1, keepdims=True)

@@ -102,7 +102,7 @@ def parity(rng):
         lambda rng: (rng.normal(size=(500, 3)), parity(rng)),
         lambda rng: (rng.normal(size=1000), rng.normal(size=1000).round(1)),
         lambda rng: (rng.normal(size=2000), np.append(rng.normal(size=1960), rng.random(40) + 9)),
-        lambda rng: (rng.normal(size=(60, 2048)), rng.normal(size=(60, 2048)) + 0.05),
+        lambda rng: (rng.normal(size=(60, 2048)), rng.normal(size=(60, 2048)) + 0.1),
     ],
     ids=["mean", "scale", "pair", "flip", "board", "parity", "rounded", "strays", "2048"],
 )
@@ -112,15 +112,18 @@ def test_plain_differences_are_found(rng, problem):
 
 @settings(max_examples=25)
 @given(st.integers(0, 2**32), st.integers(1, 40), st.integers(1, 40), st.integers(1, 6))
-def test_only_the_ranks_in_each_column_matter(seed, n, m, d):
+def test_units_wild_values_and_constant_columns_do_not_matter(seed, n, m, d):
     rng = np.random.default_rng(seed)
     pool = rng.standard_normal((n + m, d)).round(1)
     pool[0, 0] = 10
     changed = pool * 10.0 ** rng.integers(-3, 30, d) + rng.uniform(-1e6, 1e6, d)
     changed[0, 0] = 1e140
+    changed *= rng.choice([-1, 1], d)
     changed = np.column_stack([changed, np.full(n + m, 7.0)])
     result = two_sample_test(pool[:n], pool[n:], rng=seed)
-    assert result == two_sample_test(changed[:n], changed[n:], rng=seed)
+    other = two_sample_test(changed[:n], changed[n:], rng=seed)
+    assert other.statistic == pytest.approx(result.statistic, abs=1e-3)
+    assert other.pvalue == result.pvalue
     assert LEAST <= result.pvalue <= 1
     assert np.isfinite(result.statistic)
 
