@@ -2,8 +2,7 @@
 
 from analytic.files.kinds import Column, Kind
 from analytic.files.matrix import FileMatrix, read_matrix
-from analytic.files.sample import FileSample, read_sample, read_samples
-from analytic.files.streamed import open_sample, open_samples
+from analytic.files.sample import FileSample, open_sample, open_samples, read_sample, read_samples
 from analytic.files.table import Table, as_table, read_table
 
 __all__ = [

@@ -4,9 +4,12 @@ import io
 import os
 import re
 import sys
+from gzip import GzipFile
+from pathlib import Path
+from zipfile import ZipFile
 
-from analytic.files.arrays import IDX_TYPES, ArrayGrid, Arrays, load_idx, load_npy, load_npz
-from analytic.files.grid import Grid
+from analytic.files.arrays import IDX_TYPES, Arrays, load_idx, load_npy, load_npz
+from analytic.files.grid import HEAD_ROWS, Grid
 from analytic.files.request import Options, reporting_damage
 
 MAX_UNPACKED_BYTES = 16 * 2**30
@@ -22,15 +25,10 @@ _UNSUPPORTED = {
     ),
     rb'...\0{5}\{"': f"in the safetensors format; {_SAVE_SAMPLES}",
     rb"version https://git-lfs": "a Git LFS pointer, not the data; fetch that with git lfs pull",
-    rb"\x89HDF|MATLAB |SQLite format|%PDF-|\x89PNG": (
+    rb"\0{8}|\x89HDF|MATLAB |SQLite format|%PDF-|\x89PNG": (
         "in a format that is not supported; save the numbers as CSV, .npy or Parquet"
     ),
 }
-
-
-def load_grid(path: str, options: Options) -> Grid:
-    content = load_file(path, options)
-    return content if isinstance(content, Grid) else ArrayGrid.of(content, flatten=False)
 
 
 def load_file(path: str, options: Options) -> Grid | Arrays:
@@ -51,14 +49,19 @@ def load_file(path: str, options: Options) -> Grid | Arrays:
     if re.match(rb"PAR1[\x00-\x08\x15-\x1f]|ARROW1\0", start):
         from analytic.files.frames import load_columnar
 
-        return load_columnar(source, is_parquet=start.startswith(b"PAR1"))
+        return load_columnar(source, options, is_parquet=start.startswith(b"PAR1"))
     from analytic.files.text import decode, load_text
 
     if re.match(rb'[\xef\xbb\xbf\xff\xfe\s\0[]*\{[\s\0]*"', start):
         from analytic.files.frames import load_json
 
-        return load_json(decode(_whole(source), options.encoding)[0])
-    return load_text(source, options)
+        return load_json(decode(_whole(source), options.encoding), options)
+    if grid := load_text(source, options):
+        return grid
+    raise ValueError(
+        f"found no {'rows of data' if options.any_kind else 'numbers'} in the first {HEAD_ROWS} "
+        "rows; the file should be a table with one observation in each row, in a known format"
+    )
 
 
 def _open(path: str) -> tuple[bytes, bytes | str]:
@@ -79,10 +82,7 @@ def _open(path: str) -> tuple[bytes, bytes | str]:
 
 
 def _whole(source: bytes | str) -> bytes:
-    if isinstance(source, bytes):
-        return source
-    with open(source, "rb") as file:
-        return file.read()
+    return source if isinstance(source, bytes) else Path(source).read_bytes()
 
 
 def _require_room(size: int) -> None:
@@ -93,8 +93,6 @@ def _require_room(size: int) -> None:
 
 
 def _gunzipped(content: bytes) -> bytes:
-    from gzip import GzipFile
-
     unpacked = io.BytesIO()
     with reporting_damage("gzip file"), GzipFile(fileobj=io.BytesIO(content)) as file:
         while unpacked.tell() <= MAX_UNPACKED_BYTES and unpacked.write(file.read(2**24)):
@@ -104,8 +102,6 @@ def _gunzipped(content: bytes) -> bytes:
 
 
 def _load_zip(content: bytes, options: Options) -> Grid | Arrays:
-    from zipfile import ZipFile
-
     with reporting_damage("zip container (.npz or xlsx)"):
         archive = ZipFile(io.BytesIO(content))
     _require_room(sum(member.file_size for member in archive.infolist()))
@@ -121,7 +117,4 @@ def _load_zip(content: bytes, options: Options) -> Grid | Arrays:
             "the file was saved by PyTorch, and is never loaded as data; save a tensor with "
             "numpy.save(path, tensor.numpy(force=True))"
         )
-    raise ValueError(
-        "the file is a zip archive with no NumPy arrays or xlsx sheets; unpack it, or save the "
-        "numbers as CSV"
-    )
+    raise ValueError("the file is a zip archive with no NumPy arrays or xlsx sheets; unpack it")

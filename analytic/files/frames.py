@@ -3,15 +3,16 @@
 import io
 import json
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from analytic.arrays import chunks
-from analytic.files.grid import PREVIEW_ROWS, Cells, Grid
+from analytic.files.grid import Cells, Grid
 from analytic.files.names import quoted
-from analytic.files.request import reporting_damage
+from analytic.files.request import Options, reporting_damage
 from analytic.streams import stream
 
 MAX_ROWS = 10**9
@@ -19,7 +20,7 @@ MAX_ROWS = 10**9
 _BLOCKS_PER_QUERY = 16
 
 
-def load_columnar(source: str | bytes, *, is_parquet: bool) -> Grid:
+def load_columnar(source: str | bytes, options: Options, *, is_parquet: bool) -> Grid:
     """The table in a Parquet or Feather file, or in bytes already read."""
     kind = "Parquet file" if is_parquet else "Feather file"
     file = source if isinstance(source, str) else io.BytesIO(source)
@@ -27,12 +28,12 @@ def load_columnar(source: str | bytes, *, is_parquet: bool) -> Grid:
         metadata = pl.read_parquet_metadata(file) if is_parquet else {}
         index = json.loads(metadata.get("pandas", "{}")).get("index_columns", [])
         scan = pl.scan_parquet if is_parquet else pl.scan_ipc
-        grid = FrameGrid(scan(file, glob=False, hive_partitioning=False), kind)
+        grid = FrameGrid(scan(file, glob=False, hive_partitioning=False), options, kind)
     grid.index_columns = {i for i, name in enumerate(grid.names) if name in index}
     return grid
 
 
-def load_json(text: str) -> Grid:
+def load_json(text: str, options: Options) -> Grid:
     """One object on each line, or a list of objects."""
     if "NaN" in text or "Infinity" in text:  # Python writes these, though JSON has neither.
         spelled = {"NaN": "null", "Infinity": '"inf"', "-Infinity": '"-inf"'}
@@ -40,7 +41,7 @@ def load_json(text: str) -> Grid:
     with reporting_damage("JSON, which should hold one object for each row,"):
         read = pl.read_json if text.lstrip().startswith("[") else pl.read_ndjson
         frame = read(io.BytesIO(text.encode()), infer_schema_length=None)
-    grid = FrameGrid(frame.lazy())
+    grid = FrameGrid(frame.lazy(), options)
     grid.rows = None  # It is in memory already.
     return grid
 
@@ -48,30 +49,23 @@ def load_json(text: str) -> Grid:
 class FrameGrid(Grid):
     """A lazy frame, with the fields of its structs and lists as columns of their own."""
 
-    def __init__(self, frame: pl.LazyFrame, kind: str = "frame") -> None:
+    def __init__(self, frame: pl.LazyFrame, options: Options, kind: str = "frame") -> None:
         self.frame, self.kind = frame, kind
-        schema = frame.collect_schema()
-        found = [
-            column
-            for i, (name, dtype) in enumerate(schema.items())
-            for column in self._flattened(name, pl.nth(i), dtype)
-        ]
-        super().__init__([name for name, _ in found])
-        self.columns = [column.alias(str(i)) for i, (_, column) in enumerate(found)]
+        stored = enumerate(frame.collect_schema().items())
+        parts = (self._flattened(name, pl.nth(i), dtype) for i, (name, dtype) in stored)
+        super().__init__(chain.from_iterable(parts), options)
         self.rows = self.height = frame.select(pl.len()).collect().item()
 
-    def _flattened(
-        self, name: str, column: pl.Expr, dtype: pl.DataType
-    ) -> Iterator[tuple[str, pl.Expr]]:
+    def _flattened(self, name: str, column: pl.Expr, dtype: Any) -> Iterator[tuple[str, pl.Expr]]:
         if isinstance(dtype, pl.BaseExtension):
-            yield from self._flattened(name, column.ext.storage(), dtype.ext_storage())  # type: ignore[arg-type]
+            yield from self._flattened(name, column.ext.storage(), dtype.ext_storage())
         elif isinstance(dtype, pl.Struct):
             for i, part in enumerate(dtype.fields):
-                yield from self._flattened(f"{name}.{part.name}", column.struct[i], part.dtype)  # type: ignore[arg-type]
+                yield from self._flattened(f"{name}.{part.name}", column.struct[i], part.dtype)
         elif isinstance(dtype, pl.List | pl.Array):
             column = column.arr.to_list() if isinstance(dtype, pl.Array) else column
             lengths = self.frame.select(column.list.len().drop_nulls().unique()).collect()
-            inner: pl.DataType = dtype.inner  # type: ignore[assignment]
+            inner: Any = dtype.inner
             if len(lengths) == 1 and lengths.item() and (inner.is_numeric() or inner.is_nested()):
                 for i in range(lengths.item()):
                     yield from self._flattened(f"{name}:{i + 1}", column.list.get(i), inner)
@@ -84,29 +78,26 @@ class FrameGrid(Grid):
             raise TypeError(f"column {quoted(name)} holds Python objects; convert it to text")
         elif dtype in (pl.Decimal, pl.Null, pl.Int128):
             yield name, column.cast(pl.Float64)
-        elif dtype.is_numeric() or dtype in (pl.Date, pl.Datetime, pl.Duration):
-            yield name, column
         else:
-            yield name, column.cast(pl.String)
+            is_typed = dtype.is_numeric() or dtype in (pl.Date, pl.Datetime, pl.Duration)
+            yield name, column if is_typed else column.cast(pl.String)
 
-    def _collect(self, frame: pl.LazyFrame, positions: Sequence[int]) -> list[Cells]:
-        with reporting_damage(self.kind):
-            return [*map(_cells, frame.select(self.columns[i] for i in positions).collect())]
-
-    def load(self, positions: Sequence[int], as_text: Collection[int] = ()) -> list[Cells]:
-        if self.height > MAX_ROWS:
+    def _query(self, positions: Sequence[int], rows: slice) -> pl.LazyFrame:
+        start, stop, _ = rows.indices(self.height)
+        if stop - start > MAX_ROWS:
             raise ValueError(f"the file has over {MAX_ROWS:,} rows; save the numbers as .npy")
-        return self._collect(self.frame, positions)
+        columns = [self.columns[i].alias(str(i)) for i in positions]
+        return self.frame.slice(start, stop - start).select(columns)
 
-    def head(self) -> list[Cells]:
-        return self._collect(self.frame.head(PREVIEW_ROWS), range(len(self.names)))
+    def load(self, positions: Sequence[int], rows: slice = slice(None)) -> list[Cells]:
+        query = self._query(positions, rows)
+        with reporting_damage(self.kind):
+            return [*map(_cells, query.collect())]
 
     def blocks(self, positions: Sequence[int], rows: slice) -> Iterator[list[Cells]]:
-        rows = slice(*rows.indices(self.height))
         at_once = _BLOCKS_PER_QUERY * stream.BLOCK // len(positions)
-        for part in chunks(rows.stop - rows.start, at_once):
-            query = self.frame.slice(rows.start + part.start, part.stop - part.start)
-            query = query.select(self.columns[i] for i in positions)
+        for start in range(rows.start, rows.stop, at_once):
+            query = self._query(positions, slice(start, min(start + at_once, rows.stop)))
             batches = query.collect_batches(chunk_size=stream.BLOCK, lazy=True)
             while True:
                 with reporting_damage(self.kind):
@@ -117,6 +108,5 @@ class FrameGrid(Grid):
 
 
 def _cells(column: pl.Series) -> Cells:
-    if column.dtype.is_integer() and column.has_nulls():
-        column = column.cast(pl.Float64)
+    column = column.cast(float) if column.dtype.is_integer() and column.has_nulls() else column
     return column if column.dtype == pl.String else np.asarray(column.to_numpy())

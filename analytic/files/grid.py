@@ -1,65 +1,69 @@
 """What every format gives: named columns of cells that have no kind yet."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Union
 
 import numpy as np
 from numpy.typing import NDArray
 
+from analytic.files.cells import GAPS, is_missing
 from analytic.files.names import name_key, quoted
+from analytic.files.request import Options
+from analytic.streams import stream
+from analytic.streams.mapped import visit
 
 if TYPE_CHECKING:
     import polars as pl
 
-# A column is an array where its source has typed it, and otherwise a series of text.
-Cells = Union[NDArray[Any], "pl.Series"]
+Cells = Union[NDArray[Any], "pl.Series"]  # an array if the source has typed them, and else text
+Mask = NDArray[np.bool_]
 
-PREVIEW_ROWS = 500
+HEAD_ROWS = 500
+_SAMPLED_ROWS = 50
 _ROW_LABEL = re.compile(r"row[ ._]?names?|unnamed: 0(\.\d+)?|__index_level_\d+__")
 
 
 class Grid:
-    """Named columns, of which only those asked for are read in full."""
+    """Named columns that are in memory, or mapped into it."""
 
     index_columns: Collection[int] = ()  # those that the format marks as its index
     decimal: str | None = None  # the decimal mark that the table as a whole requires
     usual_decimal: str | None = "."  # the mark to assume where the cells show none
     nan_is_missing = True
-    rows: int | None = None  # known only where `blocks` can read them
+    rows: int | None = None  # known only if the columns stay on disk
     mapped = False
+    unit = "row"  # the user's word for one
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self.names = [name.strip() for name in names]  # "" where a column has no name
+    def __init__(self, columns: Iterable[tuple[str, Any]], options: Options) -> None:
+        pairs = [*columns]
+        self.names = [name.strip() for name, _ in pairs]  # "" where a column has no name
+        self.columns = [cells for _, cells in pairs]
+        self.options = options
         self.notes: list[str] = []
 
-    def load(self, positions: Sequence[int], as_text: Collection[int] = ()) -> list[Cells]:
-        """Whole columns. Those in `as_text` keep their spelling, if they have one."""
-        raise NotImplementedError
-
-    def head(self) -> list[Cells]:
-        """The first rows of every column."""
-        raise NotImplementedError
+    def load(self, positions: Sequence[int], rows: slice = slice(None)) -> list[Cells]:
+        return [_cells(self.columns[i][rows]) for i in positions]
 
     def blocks(self, positions: Sequence[int], rows: slice) -> Iterator[list[Cells]]:
-        """The columns in these rows, in pieces that are small where the format allows it."""
-        yield self.load(positions)
+        """The columns in these rows, a piece at a time."""
+        for part in visit([self.columns[i] for i in positions], rows, stream.BLOCK):
+            yield self.load(positions, part)
+
+    def fields(self, positions: Sequence[int], rows: slice = slice(None)) -> list["Field"]:
+        return [
+            Field(self, *pair) for pair in zip(positions, self.load(positions, rows), strict=True)
+        ]
 
     def locate(self, row: int) -> str:
         """Where the user finds a row, such as "line 12"."""
-        return f"row {row + 1}"
-
-    @cached_property
-    def preview(self) -> list[Cells]:
-        return self.head()
+        return f"row {row + 1}" if self.nan_is_missing else f"row {row + 1} (index {row})"
 
     def is_row_label(self, position: int) -> bool:
-        name = self.names[position]
-        if not name:
-            return position in self.index_columns
-        return bool(_ROW_LABEL.fullmatch(name_key(name)))
+        name = name_key(self.names[position])
+        return bool(_ROW_LABEL.fullmatch(name)) if name else position in self.index_columns
 
     def name(self, position: int) -> str:
         """The name that selects a column: its own, or its number from 1."""
@@ -69,80 +73,102 @@ class Grid:
         """A column's name for a message."""
         return quoted(self.names[position]) if self.names[position] else str(position + 1)
 
-    def fields(self, positions: Sequence[int], as_text: Collection[int] = ()) -> list["Field"]:
-        """`load`, for columns that must be of one length."""
-        columns = self.load(positions, as_text)
-        fields = [Field(self, i, cells) for i, cells in zip(positions, columns, strict=True)]
-        for field in fields:
-            if len(field.cells) != len(columns[0]):
-                raise ValueError(
-                    f"column {field.label} has {len(field.cells)} rows but {fields[0].label} has "
-                    f"{len(columns[0])}; choose columns of one length with --column"
-                )
-        return fields
 
-
-@dataclass(frozen=True)
 class Field:
-    """The cells of one column from the row `first` on, and how to point at one of them."""
+    """The cells of one column from the row `first` on, with notes on how they were read."""
 
-    grid: Grid
-    position: int
-    cells: Cells
-    first: int = 0
+    def __init__(self, grid: Grid, position: int, cells: Cells, first: int = 0) -> None:
+        self.grid, self.position, self.cells, self.first = grid, position, cells, first
+        self.name, self.label, self.na = grid.name(position), grid.label(position), grid.options.na
+        self.dtype = cells.dtype.kind if isinstance(cells, np.ndarray) else "U"  # NumPy's letter
+        self.notes: list[str] = []
 
-    @property
-    def label(self) -> str:
-        return self.grid.label(self.position)
+    @cached_property
+    def words(self) -> "Words":
+        return Words(self.cells, self.na)
 
     def error(self, row: int, problem: str) -> ValueError:
         column = "" if self.grid.names == [""] else f", column {self.label}"
         return ValueError(f"{self.grid.locate(self.first + row)}{column}: {problem}")
 
-    @cached_property
-    def words(self) -> "Words":
-        return Words(self.cells)
+    def refuse(self, faulty: Mask, problem: str) -> None:
+        """Raise an error at the first row that holds one of the faulty texts, if any does."""
+        if faulty.any():
+            row = int(faulty[self.words.codes].argmax())
+            if not row and self.grid.unit == "line":
+                problem += "; if the row belongs to the heading, start it with #"
+            if self.grid.options.any_kind:
+                problem += "; if the column is of another kind, give its type"
+            raise self.error(
+                row, f"{quoted(self.words.texts[int(self.words.codes[row])])} {problem}"
+            )
 
 
 class Words:
     """A column as the texts that occur in it, so that each is examined once."""
 
-    def __init__(self, cells: Cells) -> None:
+    def __init__(self, cells: Cells, na: Sequence[str]) -> None:
         import polars as pl
 
         if isinstance(cells, np.ndarray):
             values, codes = np.unique(cells, return_inverse=True)
-            dates = values.dtype.kind == "M"
-            spelled = np.datetime_as_string(values, "auto") if dates else values.astype(str)
-            texts = pl.Series(spelled.tolist(), dtype=pl.String)
-        elif cells.dtype == pl.String and repeats_little(cells.head(PREVIEW_ROWS).to_list()):
-            texts, codes = cells.fill_null(""), np.arange(len(cells))
+            is_date = values.dtype.kind == "M"
+            texts = _texts(np.datetime_as_string(values, "auto") if is_date else values.astype(str))
         else:
-            cells = cells.cast(category_type()) if cells.dtype == pl.String else cells
-            cells = cells.fill_null("") if cells.has_nulls() else cells
-            texts = cells.dtype.categories.to_series()  # type: ignore[attr-defined]
-            codes = cells.to_physical().to_numpy()
+            texts = cells.cast(text_type(cells[:HEAD_ROWS])) if cells.dtype == pl.String else cells
+            texts, codes = (
+                texts.fill_null("") if texts.has_nulls() else texts,
+                np.arange(len(cells)),
+            )
+            if isinstance(texts.dtype, pl.Categorical):
+                texts, codes = texts.dtype.categories.to_series(), texts.to_physical().to_numpy()
         counts = np.bincount(codes, minlength=len(texts))
-        if not counts.all():
-            used = counts > 0
+        if not (used := counts > 0).all():
             texts, codes, counts = texts.filter(used), (used.cumsum() - 1)[codes], counts[used]
         self.texts: pl.Series = texts.str.strip_chars()  # A text may stand here more than once.
         self.codes: NDArray[Any] = codes  # for each row, the place of its text
-        self.counts = counts  # for each text, its number of rows
+        self.counts, self.na = counts, na  # for each text, its number of rows
+        self.gaps: Mask = self.texts.is_in([*GAPS, *na, *(f"{code}.0" for code in na)]).to_numpy()
+        rows = codes[~self.gaps[codes]] if self.gaps.any() else codes
+        places = Counter(rows[:: len(rows) // _SAMPLED_ROWS + 1].tolist())
+        found = {self.texts[place]: count for place, count in places.items()}
+        self.sample = {text: count for text, count in found.items() if not is_missing(text, na)}
 
-    def first(self, marked: NDArray[np.bool_]) -> tuple[int, str]:
-        """The first row that holds one of the marked texts, and that text."""
-        row = int(marked[self.codes].argmax())
-        return row, self.texts[int(self.codes[row])]
+    def share(self, test: Callable[[str], object]) -> float:
+        """The share of the rows, in a sample without gaps, whose text passes the test."""
+        passed = sum(count for text, count in self.sample.items() if test(text))
+        return passed / (sum(self.sample.values()) or 1)
+
+    def unread(self, values: NDArray[Any]) -> Mask:
+        """The texts that gave NaN, though they are no gap in any spelling."""
+        unread = np.isnan(values) & ~self.gaps
+        unread[unread.copy()] = [not is_missing(t, self.na) for t in self.texts.filter(unread)]
+        return unread
 
 
-def repeats_little(cells: Sequence[Any]) -> bool:
-    """Whether a dictionary of the column that starts so would cost more than it saves."""
-    return len(set(cells)) > 0.9 * len(cells)
+def require_one_length(fields: Sequence[Field]) -> None:
+    for field in fields:
+        if len(field.cells) != len(fields[0].cells):
+            raise ValueError(
+                f"column {field.label} has {len(field.cells)} rows but {fields[0].label} has "
+                f"{len(fields[0].cells)}; choose columns of one length with --column"
+            )
 
 
-def category_type() -> "pl.Categorical":
-    """Text that is stored once for each value, in a dictionary that no other column shares."""
+def text_type(first: Collection[Any]) -> Any:
+    """A dictionary of the column's own, unless its first cells hardly ever repeat."""
     import polars as pl
 
-    return pl.Categorical(pl.Categories.random())
+    repeats = len({*first}) < 0.9 * len(first)
+    return pl.Categorical(pl.Categories.random()) if repeats else pl.String
+
+
+def _cells(cells: Cells) -> Cells:
+    return _texts(cells) if isinstance(cells, np.ndarray) and cells.dtype.kind in "UST" else cells
+
+
+def _texts(array: NDArray[Any]) -> "pl.Series":
+    import polars as pl
+
+    texts = np.strings.decode(array, "utf-8", "replace") if array.dtype.kind == "S" else array
+    return pl.Series(texts.tolist(), dtype=pl.String)

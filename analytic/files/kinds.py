@@ -1,37 +1,38 @@
-"""The kind of a column, recognised from its contents alone, and its values in that kind."""
+"""The kind of a column, recognised from its contents, and its values in that kind.
+
+Keys and free text are not judged. So doubt always leaves a column a feature, and a name can only
+confirm what the cells allow.
+"""
 
 import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from dataclasses import field as attribute
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from analytic.arrays import Floats
 from analytic.files import dates
-from analytic.files.cells import GAPS, is_missing, is_number, looks_numeric, parse_number
-from analytic.files.grid import PREVIEW_ROWS, Cells, Field
-from analytic.files.keys import is_whole_key, kind_of_words
-from analytic.files.numbers import (
-    BOOLEANS,
-    likely_codes,
-    parse_words,
-    refuse_faults,
-    require_cells,
-    to_numbers,
-)
-from analytic.files.request import Options
+from analytic.files.cells import BOOLEANS, looks_numeric
+from analytic.files.grid import Cells, Field, Mask, Words
+from analytic.files.numbers import CORRECT_IT, note_likely_codes, parse_numbers, to_floats
 
 Kind = Literal["number", "category", "boolean", "date", "text", "key"]
 
+NUMERIC_SHARE = 0.2  # So low, typos never hide a column of numbers.
 _YES_OR_NO = BOOLEANS | dict.fromkeys(("no", "n", "f", "0"), 0.0)
 _YES_OR_NO |= dict.fromkeys(("yes", "y", "t", "1"), 1.0)
-_FEW_LEVELS = 20
-_OR_RETYPE = "; if the column is of another kind, give its type"
+_KEY_NAME = re.compile(
+    r"(?i:(.*[ ._-])?(id([ ._-].*)?|uuid|guid|key)|index|idx|row|.*[ ._](no|nr|nbr|number)\.?|"
+    r"(user|customer|client|patient|order|record|row)id)|.*[a-z](Id|ID|Key|No|Number)"
+)
+_FEW = 10  # Fewer cells than this are often distinct by chance.
+_NEARLY_ALL = 0.95  # A table may hold a few rows twice.
+# Independent draws tie about half as often as they differ by 1. With this many such neighbours,
+# the chance of no tie is exp(-14), under one in a million.
+_LEAST_NEIGHBOURS = 28
+_PROSE_WORDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,7 @@ class Column:
             its seconds since 1970, and a category its place in `levels`. Text and keys are 0.
         levels: The sorted values of a category.
         day_first: For dates written as 01/02/2024, whether the day comes first.
+        cells: The cells of text and keys.
     """
 
     name: str
@@ -52,7 +54,7 @@ class Column:
     values: Floats
     levels: Sequence[str] = ()
     day_first: bool | None = None
-    _cells: Cells | None = attribute(default=None, repr=False)  # of text and keys
+    cells: Cells | None = None
 
     def display(self, rows: Sequence[int]) -> list[str]:
         """The cells in these rows as text, which is empty at a gap."""
@@ -60,190 +62,126 @@ class Column:
 
     def _text(self, row: int) -> str:
         value = float(self.values[row])
-        if self._cells is not None:
-            return str(self._cells[row]).strip().removesuffix(".0")
-        if self.kind == "date":
-            unit = "D" if value % 86400 == 0 else "s" if value.is_integer() else "us"
-            ticks = round(value * {"D": 1 / 86400, "s": 1, "us": 1e6}[unit])
-            return str(np.array(ticks).astype(f"M8[{unit}]")).replace("T", " ")
+        if self.cells is not None:
+            return str(self.cells[row]).strip().removesuffix(".0")
+        if self.kind == "date" and np.isfinite(value):
+            return dates.to_text(value)
         levels = [*BOOLEANS] if self.kind == "boolean" else self.levels
         return levels[int(value)] if levels else repr(value).removesuffix(".0")
 
 
-class Typing:
-    """Gives one field its kind. What the user should hear of goes into the grid's notes."""
+def typed(field: Field, name: str, kind: Kind | None, like: Column | None, keys: bool) -> Column:
+    """The field in this kind, or else in its own. Whole numbers can be a key only with `keys`."""
+    if field.dtype == "U" and kind in (None, "number", "date") and dates.are_dates(field.words):
+        values, day_first = dates.parse_dates(field, like.day_first if like else None)
+        if kind or _are_typos(field.words, field.words.unread(values)):
+            is_time = field.words.share(dates.is_time_of_day) == 1
+            values = _spread(field, values, "a date")
+            return Column(name, kind or ("number" if is_time else "date"), values, (), day_first)
+    is_given, kind = bool(kind), kind or _recognise(field, name)
+    if kind == "category":
+        return Column(name, kind, *_category(field, like.levels if like else ()))
+    if kind == "boolean":
+        texts = field.words.texts.to_list()
+        values = np.array([_YES_OR_NO.get(_plain(text), np.nan) for text in texts])
+        return Column(name, kind, _spread(field, values, "true or false"))
+    if field.dtype in "mM":
+        values = dates.to_seconds(np.asarray(field.cells))
+    elif kind == "date" and not (like and field.dtype in "iuf"):  # A network emits seconds.
+        values = _spread(field, dates.parse_dates(field, None)[0], "a date")
+    elif kind in ("text", "key") and field.dtype == "U":
+        values = np.where(field.words.gaps, np.nan, 0)[field.words.codes]
+    else:
+        values = to_floats(field)
+    if kind == "number" and not is_given and keys and _is_counter(name, values):
+        kind = "key"
+    if kind in ("text", "key"):
+        return Column(name, kind, np.where(np.isnan(values), np.nan, 0), cells=field.cells)
+    if kind == "number" and not like:
+        note_likely_codes(field, values)
+    return Column(name, kind, values)
 
-    def __init__(self, field: Field, options: Options, like: Column | None) -> None:
-        self.field, self.options, self.like = field, options, like
-        self.name, self.notes = field.grid.name(field.position), field.grid.notes
-        cells = field.cells
-        self.dtype = cells.dtype.kind if isinstance(cells, np.ndarray) else "U"
 
-    def column(self, kind: Kind | None, *, find_keys: bool) -> Column:
-        is_given, kind = bool(kind), kind or self._recognise()
-        if kind == "number":
-            values = self._numbers()
-            if is_given or not (find_keys and is_whole_key(self.name, values)):
-                self.notes += [] if self.like else likely_codes(self.field, values)
-                return Column(self.name, kind, values)
-            return self._set_aside("key", np.isnan(values))
-        if kind == "date":
-            return self._dates()
-        if kind == "boolean":
-            return self._booleans()
-        if kind == "category":
-            return self._category()
-        if self.dtype in "iuf":
-            return self._set_aside(kind, np.isnan(self._numbers()))
-        return self._set_aside(kind, self._gaps[self.field.words.codes])
+def _recognise(field: Field, name: str) -> Kind:
+    if field.dtype != "U":
+        is_date = field.dtype == "M" and not np.isnat(field.cells).all()
+        return "date" if is_date else "boolean" if field.dtype == "b" else "number"
+    words = field.words
+    is_boolean = words.share(lambda text: text.lower() in BOOLEANS) == 1
+    if is_boolean or not words.sample or words.share(looks_numeric) >= NUMERIC_SHARE:
+        values, faults = parse_numbers(field)
+        odd = np.any([texts for fault, texts in faults.items() if "--decimal" not in fault], axis=0)
+        # Decimals that seldom repeat are measurements, whatever stands among them.
+        is_measured = 2 * np.count_nonzero(np.modf(values)[0] ** 2 > 0) > words.counts.sum()
+        if not odd.any() or (not is_boolean and (is_measured or _are_typos(words, odd))):
+            return "boolean" if is_boolean else "number"
+    field.notes.clear()
+    rows = int(words.counts[~words.gaps].sum())
+    if 2 * len(words.texts) <= rows or rows < (2 if _KEY_NAME.fullmatch(name) else _FEW):
+        return "category"
+    distinct = words.texts.filter(~words.gaps).n_unique() / rows
+    length = np.median([len(text.split()) for text in words.sample])
+    if distinct >= _NEARLY_ALL:
+        return "text" if length > 1 else "key"
+    return "text" if distinct > 0.5 and length >= _PROSE_WORDS else "category"
 
-    def _set_aside(self, kind: Kind, gaps: NDArray[np.bool_]) -> Column:
-        return Column(self.name, kind, np.where(gaps, np.nan, 0), _cells=self.field.cells)
 
-    @cached_property
-    def _sample(self) -> list[str]:
-        """Some of the column's texts, without gaps."""
-        texts = self.field.words.texts
-        texts = texts.filter(~self._gaps).head(100) if len(texts) > PREVIEW_ROWS else texts
-        return [text for text in texts.to_list() if not is_missing(text, self.options.na)][:100]
+def _are_typos(words: Words, odd: Mask) -> bool:
+    """Whether these texts are mistakes, and not levels such as 3+ or codes such as V57."""
+    count, rows = int(odd.sum()), words.counts[odd].sum()
+    spellings = words.texts.filter(odd).n_unique()
+    are_levels = spellings < rows and words.texts.n_unique() <= 2 * _FEW
+    are_codes = spellings >= _FEW and count >= (1 - _NEARLY_ALL) * len(odd)
+    return not (are_levels or are_codes or 2 * rows > words.counts[~words.gaps].sum())
 
-    @cached_property
-    def _gaps(self) -> NDArray[np.bool_]:
-        """For each of the column's texts."""
-        texts, codes = self.field.words.texts, self.options.na
-        spellings = GAPS | {*codes, *(f"{code}.0" for code in codes)}
-        if len(texts) > PREVIEW_ROWS:
-            return texts.is_in([*spellings]).to_numpy()
-        return np.array([text in spellings for text in texts.to_list()], dtype=bool)
 
-    def _recognise(self) -> Kind:
-        if self.dtype != "U":
-            is_empty = self.dtype == "M" and np.isnat(self.field.cells).all()
-            return (
-                "boolean"
-                if self.dtype == "b"
-                else "number"
-                if is_empty or self.dtype != "M"
-                else "date"
-            )
-        words, sample = self.field.words, self._sample
-        if all(text.lower() in BOOLEANS for text in sample):
-            if not parse_words(self.field, self.options).faults:
-                return "boolean" if sample else "number"
-        elif re.search(r"\d", "".join(sample)):
-            if 5 * sum(map(looks_numeric, sample)) >= len(sample) and self._is_numeric():
-                return "number"
-            if 2 * sum(map(dates.looks_like_date, sample)) >= len(sample) and self._is_dated():
-                return "number" if all(map(dates.is_time_of_day, sample)) else "date"
-        texts = words.texts.filter(~self._gaps) if self._gaps.any() else words.texts
-        return kind_of_words(self.name, texts, self._present)
+def _is_counter(name: str, values: Floats) -> bool:
+    """Whether numbers were handed out to the rows, though the rows may be a shuffled subset."""
+    top = [value for value in values[:100].tolist() if value == value]
+    if not all(value.is_integer() for value in top) or len({*top}) < 0.8 * len(top):
+        return False
+    ordered = np.sort(values[~np.isnan(values)])
+    if len(ordered) < 2 or np.isinf(ordered).any() or np.any(ordered != np.floor(ordered)):
+        return False
+    n, steps, span = len(ordered), np.diff(ordered), ordered[-1] - ordered[0] + 1
+    if _KEY_NAME.fullmatch(name):
+        return bool(np.count_nonzero(steps) + 1 >= _NEARLY_ALL * n)
+    if n < max(len(values), _FEW) or not steps.all():
+        return False
+    # A random subset of a counter is spread evenly: this is the Kolmogorov-Smirnov distance, which
+    # exceeds 2/√n once in 1,500 subsets. The constant allows for runs of deleted rows.
+    is_even = np.abs((ordered - ordered[0]) / span - np.arange(n) / n).max() < 2 / n**0.5 + 0.02
+    is_crowded = np.count_nonzero(steps == 1) >= _LEAST_NEIGHBOURS
+    starts_at_zero = 0 <= ordered[0] <= 10 * span / n
+    return bool(span == n or (is_even and is_crowded and (starts_at_zero or 4 * n >= span)))
 
-    @property
-    def _present(self) -> int:
-        return int(self.field.words.counts[~self._gaps].sum())
 
-    def _is_numeric(self) -> bool:
-        """Whether cells that are no numbers are typos, and not levels such as 3+ or codes."""
-        words = self.field.words
-        faults = parse_words(self.field, self.options).faults
-        odd = [i for i, fault in faults.items() if "--decimal" not in fault]
-        rows, texts = words.counts[odd], words.texts.gather(odd).to_list() if odd else []
-        if not odd or 2 * sum(
-            bool(re.search(r"\d\.\d", t)) and looks_numeric(t) for t in texts
-        ) > len(odd):
-            return True  # Amounts in several currencies or units are an error too.
-        are_levels = words.texts.n_unique() <= _FEW_LEVELS and len({*texts}) < rows.sum()
-        if any(re.fullmatch(r"0\d+", text) for text in self._sample):
-            return False  # Leading zeros make them codes.
-        are_codes = len({*texts}) >= max(_FEW_LEVELS / 2, len(words.texts) / 20)
-        return not (are_levels or are_codes or 2 * rows.sum() > self._present)
+def _spread(field: Field, values: Floats, expected: str) -> Floats:
+    """Each row's value, from that of each text. A text without one must be a gap."""
+    field.refuse(field.words.unread(values), f"is not {expected}; {CORRECT_IT}")
+    return np.where(field.words.gaps, np.nan, values)[field.words.codes]
 
-    def _is_dated(self) -> bool:
-        """Whether cells that are no dates are few enough to be typos."""
-        unread = np.isnan(self._seconds[0]) & ~self._gaps
-        return bool(10 * self.field.words.counts[unread].sum() <= self._present)
 
-    def _numbers(self) -> Floats:
-        if self.dtype in "mM":
-            return dates.to_seconds(np.asarray(self.field.cells))
-        if self.dtype == "U" and self._sample and dates.is_time_of_day(self._sample[0]):
-            return self._dates().values
-        try:
-            values, missing, notes = to_numbers(self.field, self.options)
-        except ValueError as error:
-            raise ValueError(f"{error}{'' if self.like else _OR_RETYPE}") from error
-        self.notes += notes
-        values = np.ascontiguousarray(values, np.float64)
-        return (
-            np.where(missing, np.nan, values) if self.options.na and missing is not None else values
-        )
-
-    @cached_property
-    def _seconds(self) -> tuple[Floats, bool | None]:
-        """The date of each text, and whether the day comes first if that is a question."""
-        texts = self.field.words.texts
-        either = [text for text in self._sample if dates.has_either_order(text)]
-        if not either:
-            return dates.parse_dates(texts, day_first=False), None
-        known = self.like.day_first if self.like else None
-        usual = "." in either[0].split()[0] if known is None else known
-        first, second = (dates.parse_dates(texts, order) for order in (usual, not usual))
-        if np.isnan(second).sum() < np.isnan(first).sum():
-            return second, not usual
-        if known is None and np.isnan(second).sum() == np.isnan(first).sum():
-            self.notes.append(
-                f"the dates in column {self.field.label} may have the day or the month first, and "
-                f"were read with the {'day' if usual else 'month'} first; 2024-01-31 is safe"
-            )
-        return first, usual
-
-    def _dates(self) -> Column:
-        if self.dtype == "M":
-            return Column(self.name, "date", self._numbers())
-        seconds, day_first = self._seconds
-        return Column(self.name, "date", self._spread(seconds, "a date"), day_first=day_first)
-
-    def _booleans(self) -> Column:
-        if self.dtype in "biuf":
-            values = self._numbers()
-            require_cells(
-                np.isnan(values) | (values * (values - 1) == 0), self.field, values, "0 or 1"
-            )
-        else:
-            texts = map(_plain, self.field.words.texts.to_list())
-            values = np.array([_YES_OR_NO.get(text.lower(), np.nan) for text in texts])
-            values = self._spread(values, "true or false")
-        return Column(self.name, "boolean", values)
-
-    def _spread(self, values: Floats, expected: str) -> Floats:
-        """Each row's value, from that of each text. A text without one must be a gap."""
-        words, na = self.field.words, self.options.na
-        unread = np.flatnonzero(np.isnan(values)).tolist()
-        problem = f"is not {expected}; correct it, or pass it to --na if it marks a gap"
-        texts = zip(unread, words.texts.gather(unread).to_list() if unread else [], strict=True)
-        refuse_faults(self.field, {i: problem for i, text in texts if not is_missing(text, na)})
-        return (np.where(self._gaps, np.nan, values) if na else values)[words.codes]
-
-    def _category(self) -> Column:
-        words = self.field.words
-        names = [unicodedata.normalize("NFC", text) for text in words.texts.to_list()]
-        texts = {
-            name: name for name, gap in zip(names, self._gaps.tolist(), strict=True) if not gap
-        }
-        # Each source spells numbers and booleans in its own way: 3, 3.0 and 03, or True and TRUE.
-        if all(text.lower() in BOOLEANS or is_number(text, ".") for text in texts):
-            known = {_plain(level): level for level in self.like.levels} if self.like else {}
-            exact = {*self.like.levels} if self.like else set()
-            texts = {t: t if t in exact else known.get(_plain(t), _plain(t)) for t in texts}
-        levels = sorted({*texts.values()})
-        places = {level: i for i, level in enumerate(levels)}
-        values = np.array([places[texts[n]] if n in texts else np.nan for n in names], np.float64)
-        return Column(self.name, "category", values[words.codes], tuple(levels))
+def _category(field: Field, known: Sequence[str]) -> tuple[Floats, tuple[str, ...]]:
+    words = field.words
+    names = [
+        unicodedata.normalize("NFC", text) for text in words.texts.filter(~words.gaps).to_list()
+    ]
+    # Each source spells numbers and booleans in its own way: 3, 3.0 and 03, or True and TRUE.
+    if all(re.fullmatch(r"(?i)true|false|[+-]?(\d+\.?\d*|\.\d+)(e[+-]\d+)?", n) for n in names):
+        spellings = {_plain(level): level for level in known} | {level: level for level in known}
+        names = [spellings.get(name) or spellings.get(_plain(name), _plain(name)) for name in names]
+    places = {level: i for i, level in enumerate(sorted({*names}))}
+    values = np.full(len(words.texts), np.nan)
+    values[~words.gaps] = [places[name] for name in names]
+    return values[words.codes], tuple(places)
 
 
 def _plain(text: str) -> str:
     """One spelling for a number or a boolean. Whole numbers keep all of their digits."""
     if whole := re.fullmatch(r"\+?(-?)0*(\d+)(\.0*)?", text):
         return whole[1] + whole[2]
-    number = parse_number(text, ".")
-    return text.lower() if number is None else repr(number).removesuffix(".0")
+    try:
+        return repr(float(text)).removesuffix(".0")
+    except ValueError:
+        return text.lower()

@@ -1,27 +1,19 @@
 """Several columns of a file as one sample in each row."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from analytic.arrays import CHUNK, chunks
-from analytic.files.arrays import ArrayGrid, choose_array, sample_rows
-from analytic.files.columns import coordinates
+from analytic.arrays import CHUNK, Numbers, chunks
+from analytic.files.arrays import array_grid, choose_array, sample_rows
+from analytic.files.columns import candidates
 from analytic.files.formats import load_file
-from analytic.files.grid import Field, Grid
-from analytic.files.names import counted, entries_of, find_columns, find_name, listed, quoted
-from analytic.files.numbers import (
-    coded_cells,
-    likely_codes,
-    require_cells,
-    require_real,
-    to_numbers,
-)
-from analytic.files.request import Options, header_hints, naming_source
+from analytic.files.grid import Grid, Mask, require_one_length
+from analytic.files.names import counted, find_columns, find_name, listed, quoted
+from analytic.files.numbers import coded_cells, note_likely_codes, require_real, values_and_gaps
+from analytic.files.request import Options, naming_source
 from analytic.text import line, printable
 
 
@@ -29,20 +21,20 @@ from analytic.text import line, printable
 class FileMatrix:
     """Samples in d dimensions, and where they came from."""
 
-    values: NDArray[Any]  # (n, d), read-only
+    values: Numbers  # (n, d), read-only
     names: tuple[str, ...]  # a column without a name is given by its number from 1
     named: bool  # whether the file gave names
     shape: tuple[int, ...]  # of one sample before it was flattened
     source: str
     skipped: int  # rows dropped for a missing cell
     notes: tuple[str, ...]  # what else the user should know of how the file was read
-    labels: NDArray[Any] | None = None  # (n,): the cells of the label column, if one was named
+    labels: Numbers | None = None  # (n,): the cells of the label column, if one was named
 
     def __post_init__(self) -> None:
         self.values.setflags(write=False)
 
     @property
-    def samples(self) -> NDArray[Any]:
+    def samples(self) -> Numbers:
         """The values with each row in its original shape."""
         return self.values.reshape(-1, *self.shape)
 
@@ -76,106 +68,77 @@ class FileMatrix:
 def read_matrix(
     source: str | os.PathLike[str],
     *,
-    columns: Sequence[str | int] = (),
-    na: Sequence[str] = (),
-    sheet: str | None = None,
-    delimiter: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
     keep_invalid: bool = False,
     label_column: str | None = None,
+    **reading: Any,
 ) -> FileMatrix:
-    """Read the numbers of a file as (n, d); "-" is standard input.
+    """Read the numbers of a file as (n, d). The values of an array are not examined.
 
-    Each of `columns` is a name, a number from 1, a list such as "a,b" or a range such as "2-5".
-    Without any, all columns that can be data are read. Rows with a missing cell are dropped and
-    infinity is refused, unless `keep_invalid` leaves them in place as NaN and inf. The values of
-    an array are not examined. `label_column` is kept apart, as it is, and may hold text.
-    The other options are those of `read_table`.
-
-    Raises ValueError or TypeError with the cause, the remedy and the row.
+    Args:
+        source: A file, or "-" for standard input.
+        keep_invalid: Leave NaN and infinity in place. Otherwise rows with a missing cell are
+            dropped, and infinity is refused.
+        label_column: A column that is kept apart as it is, and may hold text.
+        reading: `columns` and the options after `like`, as for `read_table`. Without `columns`,
+            all that can be data are read.
     """
-    path = os.fsdecode(source)
-    entries = entries_of(columns)
-    options = Options(header_hints(entries), na, sheet, delimiter, decimal, encoding, keep_invalid)
+    path, options = os.fsdecode(source), Options(keep_gaps=keep_invalid, **reading)
     with naming_source(path) as name:
         content = load_file(path, options)
         if isinstance(content, Grid):
-            return _from_grid(content, entries, options, name, label_column)
-        if label_column or (choice := choose_array(content, entries)) is None:
-            grid = ArrayGrid.of(content, flatten=True)
-            return _from_grid(grid, entries, options, name, label_column)
-        key, numbers, notes = choice
-        return _from_array(content[key], numbers, options, name, notes)
+            return _from_grid(content, name, label_column)
+        if not label_column:
+            array, numbers, notes = choose_array(content, options.columns)
+        if label_column or array is None:
+            return _from_grid(array_grid(content, options), name, label_column)
+        require_real(array, "the array")
+        values, shape = sample_rows(array)
+        positions = [*range(values.shape[1])]
+        if numbers:
+            positions = find_columns([""] * len(positions), numbers)
+            first, stop = positions[0], positions[0] + len(positions)
+            is_run = positions == [*range(first, stop)]  # A slice of a mapped file needs no copy.
+            values, shape = values[:, slice(first, stop) if is_run else positions], (stop - first,)
+        values, skipped = _settle_missing(values, coded_cells(values, options.na), options)
+        names = tuple(str(position + 1) for position in positions)
+        return FileMatrix(values, names, False, shape, name, skipped, tuple(notes))
 
 
-def _from_array(
-    array: NDArray[Any], entries: Sequence[str], options: Options, source: str, notes: list[str]
-) -> FileMatrix:
-    require_real(array, "the array")
-    values, shape = sample_rows(array)
-    positions: Sequence[int] = range(values.shape[1])
-    if entries:
-        positions = find_columns([""] * values.shape[1], entries)
-        first, stop = positions[0], positions[0] + len(positions)
-        is_run = positions == [*range(first, stop)]  # A slice of a mapped file needs no copy.
-        values, shape = values[:, slice(first, stop) if is_run else positions], (len(positions),)
-    values, skipped = _settle_missing(values, coded_cells(values, options.na), options)
-    names = tuple(str(position + 1) for position in positions)
-    return FileMatrix(values, names, False, shape, source, skipped, tuple(notes))
-
-
-def _from_grid(
-    grid: Grid, entries: Sequence[str], options: Options, source: str, label_column: str | None
-) -> FileMatrix:
-    label = None if label_column is None else find_name(grid.names, label_column, "column")
-    positions, notes = (
-        (find_columns(grid.names, entries), []) if entries else coordinates(grid, options, label)
+def _from_grid(grid: Grid, source: str, label_column: str | None) -> FileMatrix:
+    label, asked = (
+        find_name(grid.names, label_column) if label_column else None,
+        grid.options.columns,
     )
+    positions = find_columns(grid.names, asked) if asked else candidates(grid, label, together=True)
     if label in positions:
         raise ValueError("--column and --label-column name the same column; choose it for one")
     fields = grid.fields(positions if label is None else [*positions, label])
-    labels = None if label is None else _labels(fields.pop())
-    columns = [to_numbers(field, options) for field in fields]
-    missing = np.zeros((len(columns), len(fields[0].cells)), dtype=bool)
-    for field, (values, gaps, remarks), row in zip(fields, columns, missing, strict=True):
-        if gaps is not None:
-            row |= gaps
-        if grid.nan_is_missing and not options.keep_gaps:
-            require_cells(np.isfinite(values) | row, field, values, "a finite number")
-        notes += [*remarks, *likely_codes(field, values[~row] if options.na else values)]
-    values, skipped = _settle_missing(
-        _side_by_side([c.values for c in columns]), missing.T, options
-    )
-    return FileMatrix(
-        values=values,
-        names=tuple(map(grid.name, positions)),
-        named=any(grid.names[position] for position in positions),
-        shape=(len(positions),),
-        source=source,
-        skipped=skipped,
-        notes=tuple(dict.fromkeys([*grid.notes, *notes])),
-        labels=labels[~missing.any(axis=0)] if labels is not None and skipped else labels,
-    )
+    require_one_length(fields)
+    labels: Any = None
+    if label is not None:
+        held = fields.pop()
+        labels = (
+            np.array(held.words.texts.to_list())[held.words.codes]
+            if held.dtype == "U"
+            else held.cells
+        )
+    columns, gaps = zip(*map(values_and_gaps, fields), strict=True)
+    missing = np.array([np.zeros(len(columns[0]), bool) if row is None else row for row in gaps])
+    values = np.empty(missing.T.shape, np.result_type(*{column.dtype for column in columns}))
+    for part in chunks(
+        len(values), max(CHUNK // len(columns), 1024)
+    ):  # runs that stay in the cache
+        values[part] = np.array([column[part] for column in columns]).T
+    values, skipped = _settle_missing(values, missing.T, grid.options)
+    for field, column, row in zip(fields, columns, missing, strict=True):
+        note_likely_codes(field, np.where(row, np.nan, column) if field.na else column)
+    notes = tuple(dict.fromkeys([*grid.notes, *(note for f in fields for note in f.notes)]))
+    names, named = tuple(f.name for f in fields), any(grid.names[i] for i in positions)
+    labels = labels[~missing.any(axis=0)] if labels is not None and skipped else labels
+    return FileMatrix(values, names, named, (len(names),), source, skipped, notes, labels)
 
 
-def _labels(field: Field) -> NDArray[Any]:
-    if isinstance(field.cells, np.ndarray):
-        return field.cells
-    return np.array(field.words.texts.to_list())[field.words.codes]
-
-
-def _side_by_side(columns: list[NDArray[Any]]) -> NDArray[Any]:
-    """The columns side by side, copied in runs that stay in the cache."""
-    rows = np.empty((len(columns[0]), len(columns)), np.result_type(*{c.dtype for c in columns}))
-    for part in chunks(len(rows), max(CHUNK // len(columns), 1024)):
-        rows[part] = np.array([column[part] for column in columns]).T
-    return rows
-
-
-def _settle_missing(
-    values: NDArray[Any], missing: NDArray[np.bool_] | None, options: Options
-) -> tuple[NDArray[Any], int]:
+def _settle_missing(values: Numbers, missing: Mask | None, options: Options) -> tuple[Numbers, int]:
     """The values once missing cells are dropped or made NaN, and the number of rows dropped."""
     if not values.size:
         raise ValueError("there are no rows; a sample needs at least one number")

@@ -1,5 +1,6 @@
 """Data that is in memory already: frames, series, mappings of columns and arrays."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
@@ -7,18 +8,21 @@ from typing import Any
 import numpy as np
 
 from analytic.arrays import Numbers, chunks
-from analytic.files.arrays import ArrayGrid, array_columns
-from analytic.files.grid import Cells, Grid
+from analytic.files.arrays import array_columns, sample_rows
+from analytic.files.grid import Cells, Field, Grid
+from analytic.files.request import Options
 from analytic.inputs import real_array
 
 _CACHED_ROWS = 256
+_LIST = r"^\[[\s,]*(?:(?:[-+.0-9eE]+|nan|-?inf)(?:[,\s]+|\]$))+\]?$"
 
 
-def grid_of(data: Any) -> Grid:
+def grid_of(data: Any, options: Options) -> Grid:
     if type(data).__module__.startswith("polars"):
         from analytic.files.frames import FrameGrid
 
-        return FrameGrid((data.to_frame() if hasattr(type(data), "to_frame") else data).lazy())
+        frame = data.to_frame() if hasattr(type(data), "to_frame") else data
+        return FrameGrid(frame.lazy(), options)
     if hasattr(type(data), "iloc"):
         frame = data.to_frame() if data.ndim == 1 else data
         if any(name is not None for name in frame.index.names):  # Named, it is a column in a CSV.
@@ -31,18 +35,33 @@ def grid_of(data: Any) -> Grid:
     else:
         is_table = isinstance(data, np.ndarray) and data.dtype.kind in "VUSTMO" and data.ndim
         pairs = [("", data if is_table else real_array(data, "data"))]
-    return ArrayGrid(column for name, values in pairs for column in _columns(name, values))
+    return Grid((column for name, values in pairs for column in _columns(name, values)), options)
 
 
 def by_column(array: Numbers) -> Numbers:
     """The same samples with each column in one piece, copied in runs that stay in the cache."""
     if array.ndim < 2 or array.dtype.kind not in "biuf" or not array.size:
         return array
-    rows = array.reshape(len(array), -1)
+    rows = sample_rows(array)[0]
     columns = np.empty(rows.shape, rows.dtype.newbyteorder("="), order="F")
     for part in chunks(len(rows), _CACHED_ROWS):
         columns[part] = rows[part]
     return columns
+
+
+def listed_numbers(field: Field) -> list[Field]:
+    """Text such as [0.5, 2.0], as a CSV holds an embedding, gives a column for each place."""
+    if field.dtype != "U" or field.words.share(lambda text: re.match(_LIST, text)) < 1:
+        return []
+    words = field.words
+    lists = words.texts.filter(~words.gaps).str.extract_all(r"[^\[\],\s]+")
+    items = lists.explode().cast(float, strict=False)
+    if lists.list.len().n_unique() > 1 or items.has_nulls():
+        return []
+    rows = np.full((len(items) // len(lists), len(words.texts)), np.nan)
+    rows[:, ~words.gaps] = items.to_numpy().reshape(len(lists), -1).T
+    columns = [(f"{field.name}:{i}", row[words.codes]) for i, row in enumerate(rows, 1)]
+    return [Field(Grid([column], field.grid.options), 0, column[1]) for column in columns]
 
 
 def _columns(name: str, values: Any) -> Iterator[tuple[str, Cells]]:

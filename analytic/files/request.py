@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from analytic.files.cells import is_number
-from analytic.files.names import quoted, spelled_out
 from analytic.text import printable
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -15,7 +13,7 @@ _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 class Options:
     """The user's choices, as `read_table` documents them."""
 
-    columns: Sequence[str] = ()
+    columns: Sequence[str | int] = ()
     na: Sequence[str] = ()
     sheet: str | None = None
     delimiter: str | None = None
@@ -25,19 +23,13 @@ class Options:
     any_kind: bool = False  # whether a table without numbers will do
 
     def __post_init__(self) -> None:
+        self.columns = [self.columns] if isinstance(self.columns, str | int) else [*self.columns]
         self.na = [str(c).strip() for c in ([self.na] if isinstance(self.na, str) else self.na)]
         self.delimiter = mark = _DELIMITER_NAMES.get(self.delimiter or "", self.delimiter)
         if mark is not None and (len(mark.encode()) != 1 or mark in '"\r\n'):
-            raise ValueError(
-                f"--delimiter must be one ASCII character, 'tab' or 'space', not {quoted(mark)}"
-            )
+            raise ValueError(f"--delimiter must be one ASCII character, tab or space, not {mark!r}")
         if self.decimal not in (None, ".", ","):
             raise ValueError(f"--decimal must be '.' or ',', not {self.decimal!r}")
-
-
-def header_hints(entries: Sequence[str]) -> list[str]:
-    """The list 2,3 must not make a header of a row that holds the decimal 2,3."""
-    return spelled_out(entries, [entry for entry in entries if not is_number(entry, ",")])
 
 
 @contextmanager

@@ -1,22 +1,20 @@
 """A table of numbers, categories, booleans, dates, free text and keys, from any source."""
 
 import os
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
 
 import numpy as np
 
-from analytic.files.arrays import ArrayGrid, Arrays, choose_array
+from analytic.files.arrays import array_grid, choose_array
 from analytic.files.formats import load_file
-from analytic.files.grid import Field, Grid
-from analytic.files.kinds import Column, Kind, Typing
-from analytic.files.memory import by_column, grid_of
-from analytic.files.names import counted, entries_of, find_columns, listed, name_key
-from analytic.files.request import Options, header_hints, naming_source
-
-_LIST = r"\[\s*(?:(?:[-+.\deE]+|nan|-?inf)[,\s]*)+\]"
+from analytic.files.grid import Grid, require_one_length
+from analytic.files.kinds import Column, Kind, typed
+from analytic.files.memory import by_column, grid_of, listed_numbers
+from analytic.files.names import counted, find_columns, find_name, has_names, listed, name_key
+from analytic.files.request import Options, naming_source
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +40,7 @@ class Table:
         return tuple(column.name for column in self.columns)
 
     def __getitem__(self, name: str) -> Column:
-        return self.columns[find_columns(self.names, [name])[0]]
+        return self.columns[find_name(self.names, name)]
 
     def display(self, rows: Sequence[int]) -> list[list[str]]:
         """The cells of a few rows as text: one list for each row, with "" at a gap."""
@@ -90,13 +88,14 @@ def read_table(
         >>> table.display([1])
         [['9', '2024-02-01', '', '8']]
     """
-    entries = entries_of(columns)
-    options = Options(header_hints(entries), na, sheet, delimiter, decimal, encoding, True, True)
+    options = Options(columns, na, sheet, delimiter, decimal, encoding, True, True)
     with naming_source(os.fsdecode(path)) as source:
         content = load_file(os.fsdecode(path), options)
         if not isinstance(content, Grid):
-            content, entries = _array_grid(content, entries)
-        return _table(content, entries, types or {}, like, options, source)
+            array, options.columns, notes = choose_array(content, options.columns)
+            content = array_grid(content if array is None else {"": by_column(array)}, options)
+            content.notes += notes
+        return _table(content, types or {}, like, source)
 
 
 def as_table(
@@ -119,101 +118,65 @@ def as_table(
         >>> table["sex"].levels, table["sex"].values.tolist()
         (('f', 'm'), [1.0, 0.0, nan])
     """
-    options = Options(na=na, decimal=decimal)
-    return _table(grid_of(data), entries_of(columns), types or {}, like, options, "data in memory")
+    grid = grid_of(data, Options(columns, na, decimal=decimal, any_kind=True))
+    return _table(grid, types or {}, like, "data in memory")
 
 
-def _array_grid(arrays: Arrays, entries: list[str]) -> tuple[Grid, list[str]]:
-    notes: list[str] = []
-    if choice := choose_array(arrays, entries):
-        name, entries, notes = choice
-        arrays = {"": arrays[name]}
-    grid = ArrayGrid.of({name: by_column(array) for name, array in arrays.items()}, flatten=True)
-    grid.notes += notes
-    return grid, entries
-
-
-def _table(
-    grid: Grid,
-    entries: Sequence[str],
-    types: Mapping[str, Kind],
-    like: Table | None,
-    options: Options,
-    source: str,
-) -> Table:
+def _table(grid: Grid, types: Mapping[str, Kind], like: Table | None, source: str) -> Table:
     given: dict[int, Kind] = {}
+    kind: Kind | None
     for name, kind in types.items():
         if kind not in get_args(Kind):
             raise ValueError(f"a column's type is one of {listed(get_args(Kind))}, not {kind!r}")
         # A generator may lack a column of the data.
-        if like is None or name_key(str(name)) in map(name_key, grid.names) or not any(grid.names):
-            given |= dict.fromkeys(find_columns(grid.names, [str(name)]), kind)
-    positions = find_columns(grid.names, entries) if entries else _besides_labels(grid, given, like)
-    if not positions:
-        raise ValueError("there are no columns of data")
-    models = dict(zip(positions, _counterparts(grid, positions, like), strict=True))
-    kinds = {i: model.kind for i, model in models.items() if model} | given
-    named = any(grid.names[i] for i in positions)
-    find_keys = named or not isinstance(grid, ArrayGrid)
-    fields = grid.fields(positions, [i for i, kind in kinds.items() if kind != "number"])
-    n, columns = len(fields[0].cells), []
-    if not n:
-        raise ValueError("there are no rows")
-    while fields:  # Each field's cells are freed once it is typed.
-        field = fields.pop(0)
-        model, kind = models[field.position], kinds.get(field.position)  # type: ignore[assignment]
-        columns += [*_listed_numbers(field, kind)] or [
-            Typing(field, options, model).column(kind, find_keys=find_keys)
-        ]
-    _note_empty_rows(grid, columns)
-    return Table(tuple(columns), n, named, source, tuple(dict.fromkeys(grid.notes)))
-
-
-def _besides_labels(grid: Grid, given: Mapping[int, Kind], like: Table | None) -> list[int]:
-    wanted = {name_key(name) for name in like.names} if like and like.named else set()
-    labels = [
-        i
-        for i in range(len(grid.names))
-        if grid.is_row_label(i) and i not in given and name_key(grid.name(i)) not in wanted
+        if like is None or has_names(map(grid.name, range(len(grid.names))), [str(name)]):
+            given |= dict.fromkeys(find_columns(grid.names, [name]), kind)
+    positions = _positions(grid, given, like)
+    named, fields = any(grid.names[i] for i in positions), grid.fields(positions)
+    if not fields or not len(fields[0].cells):
+        raise ValueError("there are no rows of data")
+    require_one_length(fields)
+    fields = [
+        part for f in fields for part in (f.position not in given and listed_numbers(f)) or [f]
     ]
-    grid.notes += [f"left out column {grid.label(i)}, which labels the rows" for i in labels]
-    return [i for i in range(len(grid.names)) if i not in labels]
-
-
-def _counterparts(grid: Grid, positions: list[int], like: Table | None) -> list[Column | None]:
-    """The column of `like` for each position."""
-    if like is None:
-        return [None] * len(positions)
-    by_name = {name_key(c.name): c for c in like.columns} | {c.name: c for c in like.columns}
-    names = [grid.names[i] if like.named else "" for i in positions]
-    found = [by_name.get(name) or by_name.get(name_key(name)) for name in names]
-    return found if any(found) or len(found) != len(like.columns) else [*like.columns]
-
-
-def _listed_numbers(field: Field, kind: Kind | None) -> Iterator[Column]:
-    """Text such as [0.5, 2.0], as a CSV holds an embedding, gives a column for each place."""
-    cells = field.cells
-    if isinstance(cells, np.ndarray) or kind not in (None, "number"):
-        return
-    first = cells[0] or cells.drop_nulls().first()
-    if not re.fullmatch(_LIST, str(first).strip()):
-        return
-    import polars as pl
-
-    texts = cells.cast(pl.String).str.strip_chars().replace(["", "nan", "None"], None)
-    lists = texts.str.extract_all(r"[^\[\],\s]+").cast(pl.List(pl.Float64), strict=False)
-    if texts.str.contains(f"^{_LIST}$").all() and lists.list.len().drop_nulls().n_unique() == 1:
-        name = field.grid.name(field.position)
-        for i in range(len(lists.drop_nulls()[0])):
-            yield Column(f"{name}:{i + 1}", "number", lists.list.get(i).to_numpy())
-
-
-def _note_empty_rows(grid: Grid, columns: list[Column]) -> None:
+    # A name that recurs is numbered as pandas does it: x, x.1, x.2.
+    names, seen = [], Counter[str]()
+    for field in fields:
+        names.append(f"{field.name}.{seen[field.name]}" if seen[field.name] else field.name)
+        seen[field.name] += 1
+    keys, columns = named or grid.unit == "line", []  # Every column of an array is a feature.
+    for name, model in zip(names, _counterparts(names, named, like), strict=True):
+        field = fields.pop(0)  # Its cells are freed once it is typed.
+        kind = given.get(field.position) or (model.kind if model else None)
+        columns.append(typed(field, name, kind, model, keys))
+        grid.notes += field.notes
     empty = np.flatnonzero(np.isnan(columns[0].values))
-    for column in columns[1:]:
-        empty = empty[np.isnan(column.values[empty])] if len(empty) else empty
+    for column in columns:
+        empty = empty[np.isnan(column.values[empty])]
     if len(empty) and len(columns) > 1:
         grid.notes.append(
             f"kept {counted(len(empty), 'row')} of nothing but gaps, since pandas writes NaN so; "
             "delete any that are just spacers"
         )
+    notes = tuple(dict.fromkeys(grid.notes))
+    return Table(tuple(columns), len(columns[0].values), named, source, notes)
+
+
+def _positions(grid: Grid, given: Mapping[int, Kind], like: Table | None) -> list[int]:
+    """The columns that are asked for, or else all but row labels that nobody wants."""
+    if grid.options.columns:
+        return find_columns(grid.names, grid.options.columns)
+    wanted, everything = like.names if like and like.named else (), range(len(grid.names))
+    labels = [i for i in everything if grid.is_row_label(i) and i not in given]
+    labels = [i for i in labels if not has_names(wanted, [grid.name(i)])]
+    grid.notes += [f"left out column {grid.label(i)}, which labels the rows" for i in labels]
+    return [i for i in everything if i not in labels]
+
+
+def _counterparts(names: list[str], named: bool, like: Table | None) -> Sequence[Column | None]:
+    """The column of `like` for each name."""
+    models = like.columns if like else ()
+    by_name = {name_key(c.name): c for c in models} | {c.name: c for c in models}
+    found = [by_name.get(name) or by_name.get(name_key(name)) for name in names]
+    by_position = like and not (named and like.named and any(found))
+    return models if by_position and len(models) == len(names) else found

@@ -2,93 +2,93 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from analytic.arrays import Floats
-from analytic.files.cells import is_number
-from analytic.files.grid import Grid
+from analytic.files.cells import is_missing, looks_numeric
+from analytic.files.grid import Field, Grid
+from analytic.files.numbers import parse_numbers
 
-TAIL_ROWS = 8
-
+_LAST_ROWS = 8
 _LABEL = re.compile(
-    r"(?:(?P<sum>(?:grand |sub-?)?total[es]?|sum(?:me|a)?|gesamt|合計|合计)|"
-    r"(?P<mean>mean|average|avg)|(?P<median>median)|(?P<size>count)|"
-    r"(?P<other>std|st\.? ?dev|sd|min|max))(?: *[:(].*)?",
-    re.IGNORECASE,
+    r"(?i)(?:(?P<total>(?:grand |sub-?)?total[es]?|sum(?:me|a)?|gesamt|合計|合计)|(?P<count>count)|"
+    r"(?P<mean>mean|average|avg)|(?P<median>median)|(?P<other>std|st\.? ?dev|sd|min|max))"
+    r"(?: *[:(].*)?"
 )
+_STATISTICS: dict[str, Any] = {"total": np.sum, "count": len, "mean": np.mean, "median": np.median}
 _ROUNDED_SUM = 1e-3  # The terms of a sum may be shown rounded.
 
 
-def rows_of_data(
-    grid: Grid, numbers: list[Floats], first: Sequence[Any], tail: Sequence[Sequence[Any]]
-) -> slice:
-    """The rows without summaries above or below, given the cells of the first and last rows."""
-    n = len(numbers[0])
-    ends = {n - len(tail) + i: row for i, row in enumerate(tail)}
-    filled = [i for i in ends if any(not math.isnan(column[i]) for column in numbers)]
-    labels = {i: _label(grid, row) for i, row in {0: first, **ends}.items()}
-    for i in filled:
-        if all(labels[j] for j in filled if j >= i) and _sums_up(numbers, i, slice(i), labels[i]):
-            rows = "row, which holds" if i == filled[-1] else f"{n - i} rows, which hold"
-            grid.notes.append(f"left out the last {rows} the {_word(labels[i])}")
-            return slice(0, i)
-    if _sums_up(numbers, 0, slice(1, None), labels[0]):
-        grid.notes.append(f"left out the first row, which holds the {_word(labels[0])}")
-        return slice(1, None)
-    if not filled:
-        return slice(0, None)
-    last, cells = filled[-1], ends[filled[-1]]
-    present = [column[: last + 1] for column in numbers if not math.isnan(column[last])]
-    has_words = any(isinstance(c, str) and c.strip() and not is_number(c.strip()) for c in cells)
-    if labels[last] == "sum":
-        if any(_is_sum(column, times=2) for column in present):
-            raise ValueError(
-                f"{grid.locate(last)} is the total of rows that include subtotals; delete both"
-            )
+def rows_of_data(grid: Grid) -> slice:
+    """The rows without the summaries above or below them."""
+    n, texts = len(grid.columns[0]), [c for c in grid.columns if not isinstance(c, np.ndarray)]
+    ends = {
+        i: [(c[i] or "").strip() for c in texts] for i in [0, *range(max(n - _LAST_ROWS, 0), n)]
+    }
+    floats = [c for c in grid.columns if isinstance(c, np.ndarray)]
+    filled = [
+        i for i in ends if any(c[i] == c[i] for c in floats) or any(map(looks_numeric, ends[i]))
+    ]
+    labels = {
+        i: match.lastgroup
+        for i in filled
+        for cell, column in zip(ends[i], texts, strict=True)
+        # A label that recurs is a category, such as the rating "average".
+        if (match := _LABEL.fullmatch(cell)) and (column.cast(str) == column[i]).sum() == 1
+    }
+    for i, label in labels.items():
+        is_last = i > 0 and all(j in labels for j in filled if j > i)
+        kept = slice(0, i) if is_last else slice(1, None)
+        if (is_last or i == 0) and label in _STATISTICS and _sums_up(grid, i, kept, label):
+            rows = "row, which holds" if i in (0, n - 1) else f"{n - i} rows, which hold"
+            grid.notes.append(f"left out the {'last' if i else 'first'} {rows} the {label}")
+            return kept
+    last = filled[-1] if filled else 0
+    if labels.get(last) == "total":
+        if any(_sums(grid, last, times=2)):
+            raise ValueError(f"{grid.locate(last)} is a total over subtotals; delete all of those")
         grid.notes.append(f"{grid.locate(last)} is named as a total but is no sum, so it is data")
-    lacks_label = bool(first[0]) and cells[0] in (None, "") and not has_words
-    is_sum = (any if lacks_label else all)(map(_is_sum, present))
-    if is_sum and (lacks_label or (has_words and len(present) > 1)):
-        grid.notes.append("left out the last row, which holds the total")
-        return slice(0, last)
-    if is_sum:
-        part = "value" if len(numbers) == 1 else "row"
-        grid.notes.append(f"the last {part} is the sum of the others; delete it if it is a total")
+    first = grid.columns[0]
+    has_words = any(cell and not looks_numeric(cell) for cell in ends[last])
+    lacks_label = is_missing(str(first[last]), ()) and not is_missing(str(first[0]), ())
+    sums = _sums(grid, last)
+    if any(sums) if lacks_label and not has_words else next(sums, False) and all(rest := [*sums]):
+        if (lacks_label and not has_words) or (has_words and rest):
+            grid.notes.append("left out the last row, which holds the total")
+            return slice(0, last)
+        grid.notes.append("the last row is the sum of the others; delete it if it is a total")
     return slice(0, None)
 
 
-def _word(statistic: str | None) -> str | None:
-    return {"sum": "total", "size": "count"}.get(statistic or "", statistic)
+def _numbers(grid: Grid, row: int) -> Iterator[Floats]:
+    """The columns that have a number in this row."""
+    for i, cells in enumerate(grid.columns):
+        if not isinstance(cells, np.ndarray) and looks_numeric((cells[row] or "").strip()):
+            field = Field(grid, i, cells)
+            cells = parse_numbers(field)[0][field.words.codes]
+        if isinstance(cells, np.ndarray) and math.isfinite(cells[row]):
+            yield cells
 
 
-def _label(grid: Grid, row: Sequence[Any]) -> str | None:
-    """The statistic that a cell names, unless it is a category, such as the rating "average"."""
-    for position, cell in enumerate(row):
-        if isinstance(cell, str) and (match := _LABEL.fullmatch(cell.strip())):
-            return match.lastgroup if [*grid.preview[position]].count(cell) <= 1 else None
-    return None
-
-
-def _sums_up(numbers: list[Floats], row: int, rest: slice, statistic: str | None) -> bool:
+def _sums_up(grid: Grid, row: int, rest: slice, label: str) -> bool:
     """Whether the row holds that statistic of the rest. A total may have rates beside its sums."""
-    if statistic in (None, "other"):
-        return False
     agreed = []
-    for column in numbers:
+    for column in _numbers(grid, row):
         value, terms = float(column[row]), column[rest][np.isfinite(column[rest])]
-        if math.isfinite(value) and len(terms) > 1 and terms.any():
-            digits = len(np.format_float_positional(value).partition(".")[2])
-            slack = _ROUNDED_SUM if statistic == "sum" else 1e-9
-            exact = getattr(np, str(statistic))(terms)
-            agreed.append(math.isclose(value, exact, rel_tol=slack, abs_tol=0.5 / 10**digits))
-    return any(agreed) if statistic == "sum" else bool(agreed) and all(agreed)
+        if len(terms) > 1 and terms.any():
+            rounding = 0.5 / 10 ** len(np.format_float_positional(value).partition(".")[2])
+            slack, exact = _ROUNDED_SUM if label == "total" else 1e-9, _STATISTICS[label](terms)
+            agreed.append(math.isclose(value, exact, rel_tol=slack, abs_tol=rounding))
+    return any(agreed) if label == "total" else bool(agreed) and all(agreed)
 
 
-def _is_sum(column: Floats, times: int = 1) -> bool:
-    """Whether the last value, so many times, is the exact sum of three or more others."""
-    terms = column[:-1][np.isfinite(column[:-1])]
-    with np.errstate(over="ignore"):
-        return math.isclose(times * column[-1], terms.sum()) and int(np.count_nonzero(terms)) >= 3
+def _sums(grid: Grid, row: int, times: int = 1) -> Iterator[bool]:
+    """For each number in the row, whether so many times it is the sum of three or more above."""
+    for column in _numbers(grid, row):
+        terms = column[:row][np.isfinite(column[:row])]
+        with np.errstate(over="ignore", invalid="ignore"):
+            is_sum = math.isclose(times * column[row], terms.sum())
+        yield is_sum and int(np.count_nonzero(terms)) >= 3

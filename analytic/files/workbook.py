@@ -12,7 +12,7 @@ from analytic.files.cells import decimal_mark
 from analytic.files.grid import Grid
 from analytic.files.names import find_name, has_names, listed, quoted, spelled_out
 from analytic.files.request import Options, reporting_damage
-from analytic.files.text import TextGrid
+from analytic.files.text import load_text
 
 MAX_CELLS = 10**8
 
@@ -31,10 +31,7 @@ def load_workbook(content: bytes, archive: ZipFile, options: Options) -> Grid:
             content = buffer.getvalue()
         book = fastexcel.read_excel(content)
     if any(_cells_spanned(xml) > MAX_CELLS for xml in sheets.values()):
-        raise ValueError(
-            f"a sheet spans over {MAX_CELLS:,} cells; delete stray cells far from the table, or "
-            "save it as CSV"
-        )
+        raise ValueError(f"a sheet spans over {MAX_CELLS:,} cells; delete stray cells far from A1")
     names = book.sheet_names
     if options.sheet is not None:
         names = [names[find_name(names, options.sheet, "sheet")]]
@@ -42,20 +39,16 @@ def load_workbook(content: bytes, archive: ZipFile, options: Options) -> Grid:
     for any_kind in sorted({False, options.any_kind}):  # Beside numbers, a sheet of words is notes.
         trial = replace(options, any_kind=any_kind)
         grids = grids or {name: grid for name in names if (grid := _read_sheet(book, name, trial))}
-    grids = {
-        name: grid
-        for name, grid in grids.items()
-        if has_names(grid.names, spelled_out(options.columns, grid.names))
-    } or grids
+    asked = {name: spelled_out(options.columns, grid.names) for name, grid in grids.items()}
+    grids = {name: g for name, g in grids.items() if has_names(g.names, asked[name])} or grids
     if not grids:
         raise ValueError(
             f"found no numbers in sheet {listed([*map(quoted, names)])}; check --sheet, and that "
             "formulas were saved with their values"
         )
     if len(grids) > 1:
-        raise ValueError(
-            f"several sheets hold data: {listed([*map(quoted, grids)])}; choose one with --sheet"
-        )
+        sheets_found = listed([*map(quoted, grids)])
+        raise ValueError(f"several sheets hold data: {sheets_found}; choose one with --sheet")
     name, grid = grids.popitem()
     grid.notes[:0] = [f"read sheet {quoted(name)}"] if len(book.sheet_names) > 1 else []
     return grid
@@ -99,5 +92,4 @@ def _read_sheet(book: fastexcel.ExcelReader, name: str, options: Options) -> Gri
     if not content.strip():
         return None
     options = replace(options, delimiter="\t", decimal=decimal, encoding="utf-8")
-    grid = TextGrid(content.encode(), options, unit="row")
-    return grid if grid.names else None
+    return load_text(content.encode(), options, unit="row")

@@ -15,10 +15,8 @@ def read(tmp_path):
     return write_and_read
 
 
-@pytest.fixture(params=["one block", "many blocks"])
+@pytest.fixture(params=["standard", "irregular"])
 def both_text_routes(request, monkeypatch):
-    """Small files are cut into blocks as large ones are, and must give the same answer."""
-    if request.param == "many blocks":
-        monkeypatch.setattr(text, "FIRST_BLOCK_BYTES", 1)
-        monkeypatch.setattr(text, "BLOCK_BYTES", 1)
-        monkeypatch.setattr(text, "_BYTES_PER_COLUMN", 1)
+    """A block that polars cannot take as it stands must give the same answer."""
+    if request.param == "irregular":
+        monkeypatch.setattr(text._TextGrid, "_standard", lambda *_: None)

@@ -105,8 +105,8 @@ class TestTables:
         assert matrix.notes == (
             "column 1 only labels the rows",
             "column 'n' only counts the rows",
-            "column 'site' holds no numbers",
             "column 'user_id' only identifies the rows",
+            "column 'site' holds no numbers",
         )
 
     @pytest.mark.parametrize(
@@ -156,7 +156,7 @@ class TestTables:
             ("a,b\n5,7\n3,inf\n", (), "line 3, column 'b': expected a finite number"),
             ("a,b\n5,7\n3,1o\n", (), "line 3, column 'b': '1o' is not a number.*--na"),
             ("a,b\n5,\n,7\n", (), "each of the 2 rows has a missing cell.*--column"),
-            ("a,b\n5,7\n3,1\n", ["a", "1"], "column 'a' more than once"),
+            ("a,b\n5,7\n3,1\n", ["a", "1"], "column 'a' is asked for more than once"),
             ("a,b\n5,7\n3,1\n", ["1-3"], "no column '3'"),
             ("a,b\n5,7\n3,1\n", ["2-1"], "no column '2-1'"),
             ("a,b\n5,7\n3,1\n", ["1-999999999"], "no column '1-999999999'"),

@@ -211,7 +211,8 @@ def test_an_array_has_no_keys(tmp_path):
 
 
 def test_generated_columns_follow_the_real_ones(read):
-    real = read("id,day,zip,ok,x\n7,31/01/2024,007,true,1\n9,01/02/2024,A1,false,2\n")
+    content = "id,day,zip,ok,x\n7,31/01/2024,007,true,1\n9,01/02/2024,A1,false,2\n"
+    real = read(content, types={"zip": "category"})
     content = "X,ID,day,zip,ok\n,7,01/02/2024,007,1.0\n,7,01/02/2024,12,0\n"
     for fake in read(content, like=real), read(content, like=real, types={"absent": "key"}):
         assert [c.kind for c in fake.columns] == ["number", "key", "date", "category", "boolean"]
@@ -224,7 +225,7 @@ def test_generated_columns_follow_the_real_ones(read):
 def test_a_table_without_numbers(read):
     table = read("Survey\n\ntown;answer\nNew York;yes\nRome; ?\n;\nRome;no\n")
     assert table.display(range(4)) == [["New York", "yes"], ["Rome", ""], ["", ""], ["Rome", "no"]]
-    assert read("town\nNew York\nRoute 66\n")["town"].levels == ("New York", "Route 66")
+    assert read("town\nNew York\nRoute 66\nUr\n")["town"].levels == ("New York", "Route 66", "Ur")
 
 
 def test_what_is_left_out_or_doubtful_is_noted(read):

@@ -124,7 +124,7 @@ def test_notes(read):
         ("", "empty"),
         ("\n \n", "empty"),
         ("id,x\n", "no numbers"),
-        ("\0" * 100, "neither text"),
+        ("\0" * 100, "not supported"),
     ],
 )
 def test_refusals(read, content, message):
