@@ -122,13 +122,18 @@ class Words:
             )
             if isinstance(texts.dtype, pl.Categorical):
                 texts, codes = texts.dtype.categories.to_series(), texts.to_physical().to_numpy()
+        codes = codes.astype(np.intp, copy=False)
         counts = np.bincount(codes, minlength=len(texts))
         if not (used := counts > 0).all():
             texts, codes, counts = texts.filter(used), (used.cumsum() - 1)[codes], counts[used]
         self.texts: pl.Series = texts.str.strip_chars()  # A text may stand here more than once.
         self.codes: NDArray[Any] = codes  # for each row, the place of its text
         self.counts, self.na = counts, na  # for each text, its number of rows
-        self.gaps: Mask = self.texts.is_in([*GAPS, *na, *(f"{code}.0" for code in na)]).to_numpy()
+        spellings = {*GAPS, *na, *(f"{code}.0" for code in na)}
+        if len(texts) > HEAD_ROWS:
+            self.gaps: Mask = self.texts.is_in([*spellings]).to_numpy()
+        else:  # A query would take longer.
+            self.gaps = np.array([text in spellings for text in self.texts.to_list()], bool)
         rows = codes[~self.gaps[codes]] if self.gaps.any() else codes
         places = Counter(rows[:: len(rows) // _SAMPLED_ROWS + 1].tolist())
         found = {self.texts[place]: count for place, count in places.items()}
@@ -159,7 +164,7 @@ def text_type(first: Collection[Any]) -> Any:
     """A dictionary of the column's own, unless its first cells hardly ever repeat."""
     import polars as pl
 
-    repeats = len({*first}) < 0.9 * len(first)
+    repeats = len({*first}) < 0.9 * len(first) or len(first) < 2
     return pl.Categorical(pl.Categories.random()) if repeats else pl.String
 
 

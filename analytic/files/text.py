@@ -2,7 +2,9 @@
 
 import io
 import re
-from collections.abc import Collection, Iterator
+from collections import deque
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -11,7 +13,7 @@ import numpy as np
 import polars as pl
 from charset_normalizer import from_bytes
 
-from analytic.arrays import THREADS, map_on_threads
+from analytic.arrays import Floats, Item, Result
 from analytic.files.cells import GAPS, is_missing, is_number
 from analytic.files.grid import HEAD_ROWS, Cells, Grid, text_type
 from analytic.files.layout import Layout, find_layout
@@ -21,7 +23,8 @@ from analytic.files.records import COMMENT, IGNORED, SPACES, Row, split_rows
 from analytic.files.request import Options
 from analytic.files.totals import rows_of_data
 
-BLOCK_BYTES, BLOCK_LINES = 2**21, 2**11  # A block has both, so that a wide one has many rows.
+BLOCK_BYTES = 2**21
+_BYTES_PER_COLUMN = 2**14  # so that the blocks of a wide table still hold many rows
 # Digits say nothing of a language, so nothing is probed: the first of these that fits is taken.
 _DETECTION: dict[str, Any] = {
     "cp_isolation": ["utf_8", "utf_16", "utf_32", "cp1252"],
@@ -44,7 +47,7 @@ def decode(content: bytes, encoding: str | None) -> str:
 
 def load_text(source: str | bytes, options: Options, unit: str = "line") -> Grid | None:
     """The table in a file, or in bytes already read; None if its first rows show none."""
-    top = next(_blocks(source, options, 0), b"").decode()
+    top = next(_blocks(source, options, 0), b"")[:-1].decode()
     if not top.strip():
         raise ValueError("the file is empty; check the step that wrote it")
     layout = find_layout(top, options)
@@ -52,19 +55,21 @@ def load_text(source: str | bytes, options: Options, unit: str = "line") -> Grid
 
 
 def _blocks(source: str | bytes, options: Options, size: int) -> Iterator[bytes]:
-    """The text as UTF-8, in blocks of whole rows that lack their last line break."""
-    held, lines = b"", BLOCK_LINES if size else HEAD_ROWS
+    """The text as UTF-8 in blocks of whole rows, of about this size or else of the first lines."""
+    held = b""
     with open(source, "rb") if isinstance(source, str) else io.BytesIO(source) as file:
-        while content := file.read(size) + b"".join(islice(file, lines)):
-            content += file.read() if b"\0" in content else b""  # A line break is not one byte.
+        while content := file.read(size) if size else b"".join(islice(file, HEAD_ROWS)):
+            # In UTF-16, a line break is more than one byte.
+            content += file.read() if b"\0" in content else file.readline()
             held += decode(content, options.encoding).encode()
             held = held.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in held else held
-            end = held.find(b"\n", len(held.rstrip(b" \n")))
-            if end > 0 and not (b'"' in held and _count(held, '"') % 2):
-                content, held = held[:end], held[end + 1 :]
-                yield content
+            # Blank lines are rows only if more follows, and a quoted cell may span lines.
+            ends_blank = not held[held.rfind(b"\n", 0, -1) + 1 :].strip(b" \n")
+            if not ends_blank and not (b'"' in held and _count(held, b'"') % 2):
+                yield held if held.endswith(b"\n") else held + b"\n"
+                held = b""
     if held.strip(b" \n"):
-        yield held.rstrip(b"\n")
+        yield held.rstrip(b" \n") + b"\n"
 
 
 class _TextGrid(Grid):
@@ -98,9 +103,8 @@ class _TextGrid(Grid):
             self.notes.append(f"found no header, so {unit} {start} is data")
         if layout.decimal == self.decimal == ",":
             self.notes.append("read ',' as the decimal mark")
-        top = [*zip(*(r.cells for r in layout.body[:20] if len(r.cells) >= width), strict=False)]
-        self.gaps = GAPS & {cell for cells in top for cell in cells} - {""}
-        self.columns = self._read(top[:width] or [()] * width, ())
+        self.gaps: list[str] = []  # the spellings that polars looks for
+        self.columns = self._read(())
         kept = rows_of_data(self)
         self.columns, self.rows_above = self.load(range(width), kept), kept.start
 
@@ -108,10 +112,11 @@ class _TextGrid(Grid):
         """The blocks from the first row of data on, each with the number of its first line."""
         line, comments = 1, 0
         header, start = (self.layout.header or self.layout.body[0]).line, self.layout.body[0].line
-        for content in _blocks(self.source, self.options, BLOCK_BYTES):
+        size = max(BLOCK_BYTES, _BYTES_PER_COLUMN * self.layout.width)
+        for content in _blocks(self.source, self.options, size):
             comments += self._comments(content, line, header) if b"#" in content else 0
             yield content.split(b"\n", max(start - line, 0))[-1], max(start, line)
-            line += _count(content, "\n") + 1
+            line += _count(content, b"\n")
         self.notes += [f"skipped {counted(comments, 'comment line')} in the table"][:comments]
 
     def _comments(self, content: bytes, line: int, header: int) -> int:
@@ -127,71 +132,75 @@ class _TextGrid(Grid):
                 )
         return count
 
-    def _read(self, top: list[tuple[str, ...]], words: Collection[int]) -> list[Cells]:
-        """All columns, given their first cells. Those in `words` are known to hold other text."""
-        mark, na = self.decimal or self.usual_decimal, self.options.na
+    def _read(self, words: Collection[int]) -> list[Cells]:
+        """All columns. Those in `words` are known to hold something other than plain numbers."""
+        mark, na, width = self.decimal or self.usual_decimal, self.options.na, self.layout.width
+        top = [row.cells for row in self.layout.body[:20] if len(row.cells) >= width]
         types = [
             pl.Float64
-            if i not in words and all(is_number(cell) or is_missing(cell, na) for cell in cells[:3])
-            else text_type(cells * 2 if len(cells) < 20 else cells)
-            for i, cells in enumerate(top)
+            if i not in words and all(is_number(r[i]) or is_missing(r[i], na) for r in top[:3])
+            else text_type([row[i] for row in top])
+            for i in range(width)
         ]
-        parts: list[Any] = [bytearray() if dtype is pl.Float64 else [] for dtype in types]
-        bodies, failed = self._bodies(), set()
-        while batch := [*islice(bodies, THREADS)]:
-            for frame in map_on_threads(lambda body: self._frame(*body, types), batch):
-                for i, column in enumerate(frame):
-                    if types[i] is not pl.Float64:
-                        parts[i].append(column)
-                    elif column.dtype == pl.Float64:
-                        parts[i] += column.to_numpy().data
-                    elif (
-                        i not in failed and (numbers := plain_numbers(column, mark, na)) is not None
-                    ):
-                        parts[i] += numbers.data
-                    else:
-                        failed.add(i)
+        floats = {i: np.empty(0) for i in range(width) if types[i] is pl.Float64}
+        texts: dict[int, list[pl.Series]] = {i: [] for i in range(width) if i not in floats}
+        n, failed = 0, set()
+        for frame in _in_order(lambda body: self._frame(*body, types), self._bodies()):
+            for i, column in enumerate(frame.get_columns()):
+                if i in texts:
+                    texts[i].append(column)
+                elif column.dtype == pl.Float64:
+                    floats[i] = _extended(floats[i], n, column.to_numpy())
+                elif i not in failed and (numbers := plain_numbers(column, mark, na)) is not None:
+                    floats[i] = _extended(floats[i], n, numbers)
+                else:
+                    failed.add(i)
+            n += len(frame)
         if failed:
-            parts.clear()
-            return self._read(top, {*words, *failed})
-        return [pl.concat(p) if isinstance(p, list) else np.frombuffer(p) for p in parts]
+            del floats, texts
+            return self._read({*words, *failed})
+        return [pl.concat(texts[i]) if i in texts else floats[i][:n] for i in range(width)]
 
     def _frame(self, content: bytes, line: int, types: list[Any]) -> pl.DataFrame:
         """Floats are parsed as such if all can be, and are otherwise left as text."""
         as_text = [pl.String if dtype is pl.Float64 else dtype for dtype in types]
-        for schema in (
-            [types, as_text] if (self.decimal or self.usual_decimal) == "." else [as_text]
-        ):
+        has_point = (self.decimal or self.usual_decimal) == "."
+        for attempt, schema in enumerate([types, types, as_text] if has_point else [as_text]):
             with suppress(pl.exceptions.PolarsError):
-                if (frame := self._standard(content, schema)) is not None:
-                    return frame
+                if (frame := self._standard(content, schema)) is None:
+                    break
+                return frame
+            if not attempt:
+                self.gaps = [gap for gap in GAPS if gap and gap.encode() in content]
         rows = [row.cells for row in self._rows(content, line)]
         return pl.DataFrame(rows, {str(i): dtype for i, dtype in enumerate(as_text)}, orient="row")
 
     def _standard(self, content: bytes, types: list[Any]) -> pl.DataFrame | None:
         """The block's cells, unless it holds something that polars would misread."""
         delimiter, fields, has_quotes = self.layout.delimiter, self.layout.fields, b'"' in content
-        if delimiter == SPACES and any(s in b"\n" + content for s in (b"  ", b"\t", b"\n ")):
+        if delimiter == SPACES and any(_count(b"\n" + content, s) for s in (b"  ", b"\t", b"\n ")):
             if has_quotes:
                 return None
             content = b"\n".join(b" ".join(line.split()) for line in content.split(b"\n"))
         traps = [IGNORED] if b"#" in content or pl.Float64 not in types else []
-        if has_quotes and b' "' in content:  # polars would take such a quote for a letter.
+        if has_quotes and _count(content, b' "'):  # polars would take such a quote for a letter.
             traps.append(f'(?:.*{re.escape(delimiter)})? +"')
         if any(re.search(f"(?m)\n{trap}".encode(), b"\n" + content) for trap in traps):
             return None
         frame = pl.read_csv(
-            content + b"\n",
+            content,
             has_header=False,
             separator=delimiter,
             quote_char='"' if has_quotes else None,  # Lines split faster without one.
             schema={str(i): t for i, t in enumerate(types + [pl.String] * (fields - len(types)))},
-            null_values=[*self.gaps] or None,
+            null_values=self.gaps or None,
         )
         if fields == 1 or not frame.to_series(-1).has_nulls():
             return frame if fields == len(types) else None
         # polars fills up short rows and blank lines, which shows in the count of delimiters.
-        is_full = _count(content, delimiter, unquoted=has_quotes) == len(frame) * (fields - 1)
+        is_full = _count(content, delimiter.encode(), unquoted=has_quotes) == len(frame) * (
+            fields - 1
+        )
         has_extra = any(column.count() for column in frame.get_columns()[len(types) :])
         spacers = frame.filter(frame.to_series().is_null()).select(
             pl.all_horizontal(pl.all().is_null())
@@ -202,7 +211,7 @@ class _TextGrid(Grid):
     def _rows(self, content: bytes, line: int) -> Iterator[Row]:
         """The rows of the table in a block, each with one cell for each column."""
         width = self.layout.width
-        for row in split_rows(content.decode(), self.layout.delimiter, line):
+        for row in split_rows(content[:-1].decode(), self.layout.delimiter, line):
             count = len(row.cells)
             if not any(row.cells):
                 # With one column, a blank row between two values is an empty cell.
@@ -224,10 +233,32 @@ class _TextGrid(Grid):
         return f"{self.unit} {next(islice(lines, self.rows_above + row, None))}"
 
 
-def _count(content: bytes, sign: str, *, unquoted: bool = False) -> int:
-    """Several times as fast as `bytes.count`."""
+def _in_order(work: Callable[[Item], Result], items: Iterator[Item]) -> Iterator[Result]:
+    """`map`, which works on the next two items while the caller has this one."""
+    first = [*islice(items, 2)]
+    with ThreadPoolExecutor(2) as pool:
+        pending = deque(pool.submit(work, item) for item in first[1:])
+        yield from map(work, first[:1])
+        del first
+        for item in items:
+            pending.append(pool.submit(work, item))
+            yield pending.popleft().result()
+        yield from (future.result() for future in pending)
+
+
+def _extended(store: Floats, used: int, values: Floats) -> Floats:
+    """The store with the values after those in use. Its spare room takes no memory until used."""
+    if used + len(values) > len(store):
+        store, old = np.empty(16 * used + len(values)), store
+        store[:used] = old[:used]
+    store[used : used + len(values)] = values
+    return store
+
+
+def _count(content: bytes, sign: bytes, *, unquoted: bool = False) -> int:
+    """Of one or two bytes, several times as fast as `bytes.count`."""
     codes = np.frombuffer(content, np.uint8)
-    found = codes == ord(sign)
+    found = (codes[:-1] == sign[0]) & (codes[1:] == sign[1]) if sign[1:] else codes == sign[0]
     if unquoted:
         found &= ~np.logical_xor.accumulate(codes == ord('"'))
     return int(np.count_nonzero(found))
