@@ -22,7 +22,7 @@ Cells = Union[NDArray[Any], "pl.Series"]  # an array if the source has typed the
 Mask = NDArray[np.bool_]
 
 HEAD_ROWS = 500
-_SAMPLED_ROWS = 50
+_SAMPLED_ROWS = 40
 _ROW_LABEL = re.compile(r"row[ ._]?names?|unnamed: 0(\.\d+)?|__index_level_\d+__")
 
 
@@ -126,18 +126,23 @@ class Words:
         counts = np.bincount(codes, minlength=len(texts))
         if not (used := counts > 0).all():
             texts, codes, counts = texts.filter(used), (used.cumsum() - 1)[codes], counts[used]
-        self.texts: pl.Series = texts.str.strip_chars()  # A text may stand here more than once.
-        self.codes: NDArray[Any] = codes  # for each row, the place of its text
-        self.counts, self.na = counts, na  # for each text, its number of rows
         spellings = {*GAPS, *na, *(f"{code}.0" for code in na)}
-        if len(texts) > HEAD_ROWS:
-            self.gaps: Mask = self.texts.is_in([*spellings]).to_numpy()
-        else:  # A query would take longer.
-            self.gaps = np.array([text in spellings for text in self.texts.to_list()], bool)
+        if len(texts) > 2 * HEAD_ROWS:
+            texts = texts.str.strip_chars()
+            gaps = texts.is_in([*spellings]).to_numpy()
+        else:  # The same, where two queries would take longer.
+            stripped = [text.strip() for text in texts.to_list()]
+            texts, gaps = (
+                pl.Series(stripped, dtype=pl.String),
+                np.array([t in spellings for t in stripped], bool),
+            )
+        self.texts: pl.Series = texts  # A text may stand here more than once.
+        self.codes: NDArray[Any] = codes  # for each row, the place of its text
+        self.counts, self.gaps, self.na = counts, gaps, na  # the first two for each text
         rows = codes[~self.gaps[codes]] if self.gaps.any() else codes
         places = Counter(rows[:: len(rows) // _SAMPLED_ROWS + 1].tolist())
-        found = {self.texts[place]: count for place, count in places.items()}
-        self.sample = {text: count for text, count in found.items() if not is_missing(text, na)}
+        found = zip(map(texts.item, places), places.values(), strict=True)
+        self.sample = {text: count for text, count in found if not is_missing(text, na)}
 
     def share(self, test: Callable[[str], object]) -> float:
         """The share of the rows, in a sample without gaps, whose text passes the test."""
@@ -147,7 +152,8 @@ class Words:
     def unread(self, values: NDArray[Any]) -> Mask:
         """The texts that gave NaN, though they are no gap in any spelling."""
         unread = np.isnan(values) & ~self.gaps
-        unread[unread.copy()] = [not is_missing(t, self.na) for t in self.texts.filter(unread)]
+        if unread.any():
+            unread[unread.copy()] = [not is_missing(t, self.na) for t in self.texts.filter(unread)]
         return unread
 
 

@@ -103,7 +103,7 @@ class _TextGrid(Grid):
             self.notes.append(f"found no header, so {unit} {start} is data")
         if layout.decimal == self.decimal == ",":
             self.notes.append("read ',' as the decimal mark")
-        self.gaps: list[str] = []  # the spellings that polars looks for
+        self.gaps: list[str] = []  # the spellings that polars looks for, since each costs time
         self.columns = self._read(())
         kept = rows_of_data(self)
         self.columns, self.rows_above = self.load(range(width), kept), kept.start
@@ -111,21 +111,22 @@ class _TextGrid(Grid):
     def _bodies(self) -> Iterator[tuple[bytes, int]]:
         """The blocks from the first row of data on, each with the number of its first line."""
         line, comments = 1, 0
-        header, start = (self.layout.header or self.layout.body[0]).line, self.layout.body[0].line
+        start = self.layout.body[0].line
+        top = self.layout.header.line + 1 if self.layout.header else start
         size = max(BLOCK_BYTES, _BYTES_PER_COLUMN * self.layout.width)
         for content in _blocks(self.source, self.options, size):
-            comments += self._comments(content, line, header) if b"#" in content else 0
+            comments += self._comments(content, line, top) if b"#" in content else 0
             yield content.split(b"\n", max(start - line, 0))[-1], max(start, line)
             line += _count(content, b"\n")
         self.notes += [f"skipped {counted(comments, 'comment line')} in the table"][:comments]
 
-    def _comments(self, content: bytes, line: int, header: int) -> int:
-        """How many lie below the header. #1001,5 is an order number as often as a comment."""
-        text, count = "\n" + content.decode().split("\n", max(header - line, 0))[-1], 0
+    def _comments(self, content: bytes, line: int, top: int) -> int:
+        """How many lie from the line `top` on. #1001,5 is an order number as often as a comment."""
+        text, count = "\n" + content.decode().split("\n", max(top - line, 0))[-1], 0
         for match in re.finditer(rf"\n{COMMENT}(\w.*)?", text):
             count, cells = count + 1, (match[1] or "").split(self.layout.delimiter)
             if len(cells) == self.layout.fields and any(is_number(c.strip()) for c in cells[1:]):
-                line = max(header, line) + text.count("\n", 0, match.start())
+                line = max(top, line) + text.count("\n", 0, match.start())
                 raise ValueError(
                     f"line {line} starts with # but has the shape of a row; put a space after the "
                     "# if it is a comment, or quote the cell if it is data"
@@ -136,17 +137,24 @@ class _TextGrid(Grid):
         """All columns. Those in `words` are known to hold something other than plain numbers."""
         mark, na, width = self.decimal or self.usual_decimal, self.options.na, self.layout.width
         top = [row.cells for row in self.layout.body[:20] if len(row.cells) >= width]
-        types = [
-            pl.Float64
-            if i not in words and all(is_number(r[i]) or is_missing(r[i], na) for r in top[:3])
-            else text_type([row[i] for row in top])
-            for i in range(width)
+        plain = [
+            all(is_number(r[i]) or is_missing(r[i], na) for r in top[:3]) for i in range(width)
         ]
-        floats = {i: np.empty(0) for i in range(width) if types[i] is pl.Float64}
-        texts: dict[int, list[pl.Series]] = {i: [] for i in range(width) if i not in floats}
+        floats = {i: np.empty(0) for i in range(width) if plain[i] and i not in words}
+        types = {i: text_type([row[i] for row in top]) for i in range(width) if i not in floats}
+        texts: dict[int, list[pl.Series]] = {i: [] for i in types}
+
+        def parse(body: tuple[bytes, int]) -> list[pl.Series]:
+            frame = self._frame(
+                *body, [pl.String if i in types else pl.Float64 for i in range(width)]
+            )
+            return [
+                column.cast(types[i]) if i in types else column for i, column in enumerate(frame)
+            ]
+
         n, failed = 0, set()
-        for frame in _in_order(lambda body: self._frame(*body, types), self._bodies()):
-            for i, column in enumerate(frame.get_columns()):
+        for columns in _in_order(parse, self._bodies()):
+            for i, column in enumerate(columns):
                 if i in texts:
                     texts[i].append(column)
                 elif column.dtype == pl.Float64:
@@ -155,25 +163,26 @@ class _TextGrid(Grid):
                     floats[i] = _extended(floats[i], n, numbers)
                 else:
                     failed.add(i)
-            n += len(frame)
+            n += len(column)
         if failed:
-            del floats, texts
+            floats.clear()
             return self._read({*words, *failed})
         return [pl.concat(texts[i]) if i in texts else floats[i][:n] for i in range(width)]
 
     def _frame(self, content: bytes, line: int, types: list[Any]) -> pl.DataFrame:
         """Floats are parsed as such if all can be, and are otherwise left as text."""
-        as_text = [pl.String if dtype is pl.Float64 else dtype for dtype in types]
+        as_text = [pl.String] * len(types)
         has_point = (self.decimal or self.usual_decimal) == "."
         for attempt, schema in enumerate([types, types, as_text] if has_point else [as_text]):
+            if attempt == 1 or line == self.layout.body[0].line:
+                seen = content if attempt else content[:5000]
+                self.gaps = [gap for gap in GAPS if gap and gap.encode() in seen]
             with suppress(pl.exceptions.PolarsError):
                 if (frame := self._standard(content, schema)) is None:
                     break
                 return frame
-            if not attempt:
-                self.gaps = [gap for gap in GAPS if gap and gap.encode() in content]
         rows = [row.cells for row in self._rows(content, line)]
-        return pl.DataFrame(rows, {str(i): dtype for i, dtype in enumerate(as_text)}, orient="row")
+        return pl.DataFrame(rows, dict.fromkeys(map(str, range(len(types))), str), orient="row")
 
     def _standard(self, content: bytes, types: list[Any]) -> pl.DataFrame | None:
         """The block's cells, unless it holds something that polars would misread."""
