@@ -189,7 +189,7 @@ def _header(
 
 def _is_from_pandas(row: Row, below: list[Row], options: Options) -> bool:
     """pandas names columns 0, 1, ... by default, after an empty cell if it writes its index."""
-    numbers, asked = [*map(str, range(len(row.cells)))], [*map(str, options.columns)]
+    numbers, asked = [*map(str, range(len(row.cells)))], options.columns
     if row.cells != numbers or len(below) < 3:
         return row.cells == ["", *numbers[:-1]]
     # It writes every float with a point or an exponent, so a bare 0 is not one of its values.

@@ -33,6 +33,10 @@ def has_names(names: Iterable[str], wanted: Sequence[str]) -> bool:
     return bool(wanted) and {*map(name_key, wanted)} <= {*map(name_key, names)}
 
 
+def entries_of(columns: Sequence[str | int] | str | int) -> list[str]:
+    return [*map(str, [columns] if isinstance(columns, str | int) else columns)]
+
+
 def spelled_out(entries: Iterable[str | int], names: Iterable[str] = ()) -> list[str]:
     """The entries, with each list or range written out unless it is one of `names`."""
     keys, written = {*map(name_key, names)}, []

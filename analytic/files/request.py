@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from analytic.files.names import entries_of
 from analytic.text import printable
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -23,8 +24,8 @@ class Options:
     any_kind: bool = False  # whether a table without numbers will do
 
     def __post_init__(self) -> None:
-        self.columns = [self.columns] if isinstance(self.columns, str | int) else [*self.columns]
-        self.na = [str(c).strip() for c in ([self.na] if isinstance(self.na, str) else self.na)]
+        self.columns = entries_of(self.columns)
+        self.na = [code.strip() for code in entries_of(self.na)]
         self.delimiter = mark = _DELIMITER_NAMES.get(self.delimiter or "", self.delimiter)
         if mark is not None and (len(mark.encode()) != 1 or mark in '"\r\n'):
             raise ValueError(f"--delimiter must be one ASCII character, tab or space, not {mark!r}")
