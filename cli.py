@@ -37,6 +37,7 @@ _FAMILY = ("h", "theta1", "bounds", "sign", "confidence", "test")
 _NETWORK_SOLVERS = {
     "lipschitz": ("solve_lipschitz", "LipschitzFit"),
     "within": ("least_lipschitz", "LipschitzFit"),
+    "units": ("solve_relu", "ReluFit"),
 }
 _NAMES = ", ".join(analytic.ACTIVATIONS)
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
@@ -226,6 +227,12 @@ def wgan() -> None:
 @click.option("--lipschitz", type=float, metavar="L", help="Instead of h, any network of slope L.")
 @click.option("--within", type=float, metavar="D", help="Find the least slope for this distance.")
 @click.option("--curve", is_flag=True, help="With those two, add the floor at other slopes.")
+@click.option(
+    "--units",
+    type=click.IntRange(1, 64),
+    metavar="K",
+    help="Instead of h, a network of K ReLU units.",
+)
 @click.option("--theta1", type=float, help="Hold theta1 at this value.")
 @click.option(
     "--bound",
@@ -306,7 +313,7 @@ def _network_survey(options: dict[str, Any]) -> tuple[Callable[..., Any], JsonFo
         raise click.UsageError(f"--{name} holds for a standard normal latent only; omit --latent.")
     from analytic.networks.survey import survey_networks
 
-    size = positive_number(given[name], f"--{name}")
+    size = given[name] if name == "units" else positive_number(given[name], f"--{name}")
     solver, result = (getattr(analytic, public) for public in _NETWORK_SOLVERS[name])
     return partial(
         survey_networks,

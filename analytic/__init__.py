@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from analytic.networks.lipschitz.fit import LipschitzFit
     from analytic.networks.lipschitz.solve import least_lipschitz, lipschitz_curve, solve_lipschitz
     from analytic.networks.loading import load_generator
+    from analytic.networks.relu.fit import ReluFit
+    from analytic.networks.relu.solve import solve_relu
     from analytic.sliced.closed_form import stand_in_optimum
     from analytic.sliced.fit import SlicedFit
     from analytic.sliced.lqg import lqg_optimum
@@ -58,6 +60,8 @@ _MODULES = {
     "LipschitzFit": "networks.lipschitz.fit",
     "lipschitz_floor": "networks.lipschitz.bounds",
     "least_share_between": "networks.lipschitz.bounds",
+    "solve_relu": "networks.relu.solve",
+    "ReluFit": "networks.relu.fit",
     "load_generator": "networks.loading",
     "theorem1_constant": "mixtures",
     "corollary3_constant": "mixtures",
@@ -70,6 +74,7 @@ __all__ = [
     "Fit",
     "LipschitzFit",
     "Ranking",
+    "ReluFit",
     "SlicedFit",
     "certify_descent",
     "compare_sliced",
@@ -91,6 +96,7 @@ __all__ = [
     "sliced_wasserstein",
     "solve1d",
     "solve_lipschitz",
+    "solve_relu",
     "solve_sliced",
     "stand_in_optimum",
     "symbolic_gradient",

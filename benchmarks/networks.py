@@ -8,7 +8,7 @@ import numpy as np
 from scipy import optimize, sparse, special
 from timing import Rows, duration, race, ratio, run_sections, span
 
-from analytic import lipschitz_floor, solve_lipschitz
+from analytic import lipschitz_floor, solve_lipschitz, solve_relu, wasserstein1d
 
 
 def samples(n: int, rng: np.random.Generator) -> dict[str, Any]:
@@ -23,9 +23,9 @@ def samples(n: int, rng: np.random.Generator) -> dict[str, Any]:
 
 
 def timed(work: Any) -> tuple[float, Any]:
-    start = time.perf_counter()
+    start = time.process_time()
     result = work()
-    return time.perf_counter() - start, result
+    return time.process_time() - start, result
 
 
 def against_sort() -> Rows:
@@ -70,11 +70,52 @@ def sliced() -> Rows:
         yield [f"{n:,} x {d}", *map(duration, times)]
 
 
+def adam(data: Any, units: int, steps: int = 2000) -> Any:
+    """PEER: ten runs on the exact W₂ between the sample and as many evenly spread outputs."""
+    import torch
+
+    target = torch.from_numpy(np.sort((data - data.mean()) / data.std())).float()
+    z = torch.from_numpy(special.ndtri((np.arange(len(data)) + 0.5) / len(data))).float()[:, None]
+    runs = []
+    for seed in range(10):
+        torch.manual_seed(seed)
+        layers = torch.nn.Linear(1, units), torch.nn.ReLU(), torch.nn.Linear(units, 1)
+        network = torch.nn.Sequential(*layers)
+        optimiser = torch.optim.Adam(network.parameters(), 0.03)
+        schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
+        for _ in range(steps):
+            loss = (network(z)[:, 0].sort().values - target).square().mean()
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+            schedule.step()
+        runs.append(network)
+
+    def distance(network: Any) -> float:
+        """On a million evenly spread outputs, since a run may fit its own few."""
+        many = torch.from_numpy(special.ndtri((np.arange(10**6) + 0.5) / 10**6))[:, None]
+        with torch.no_grad():
+            made = torch.cat([network.double()(part) for part in many.split(10**4)])[:, 0].numpy()
+        return wasserstein1d(data, data.mean() + data.std() * made, 2)
+
+    return lambda: min(map(distance, runs))
+
+
+def against_adam() -> Rows:
+    for name, data in samples(2000, np.random.default_rng(0)).items():
+        for units in 2, 4, 8, 16, 64:
+            theirs, best = timed(partial(adam, data, units))
+            (ours,) = race(partial(solve_relu, data, units), rounds=3)
+            distances = f"{solve_relu(data, units).distance:.5f}", f"{best():.5f}"
+            yield [name, str(units), *distances, duration(ours), ratio(theirs / ours)]
+
+
 if __name__ == "__main__":
     run_sections(
         {
             "sort": (against_sort, ["10⁶ values", "np.sort", "q = 2, in sorts", "q = 1"]),
             "scipy": (against_scipy, ["q", "n", "ours", "SciPy", "ratio", "distances"]),
             "sliced": (sliced, ["data", "q = 2", "q = 1"]),
+            "relu": (against_adam, ["data", "units", "our W₂", "Adam's", "our time", "ratio"]),
         }
     )

@@ -6,7 +6,8 @@ from analytic.exports import on_first_use
 
 if TYPE_CHECKING:
     from empirical.experiments import reproduce
-    from empirical.models import draw, examine_critic, load_model
+    from empirical.models import draw, examine_critic, generator_slope, load_model
+    from empirical.models.relu import relu_module
     from empirical.neighbours import density_coverage, nearest_neighbours
     from empirical.training import load_runs, train
     from empirical.two_sample import two_sample_test
@@ -26,6 +27,8 @@ _MODULES = {
     "draw": "models",
     "examine_critic": "models",
     "load_model": "models",
+    "generator_slope": "models",
+    "relu_module": "models.relu",
 }
 __all__ = [
     "PROBLEMS",
@@ -34,9 +37,11 @@ __all__ = [
     "density_coverage",
     "draw",
     "examine_critic",
+    "generator_slope",
     "load_model",
     "load_runs",
     "nearest_neighbours",
+    "relu_module",
     "reproduce",
     "train",
     "two_sample_test",

@@ -1,18 +1,20 @@
 """One way to open whatever generator a solver saved."""
 
 from analytic.networks.lipschitz.fit import LipschitzFit
+from analytic.networks.relu.fit import ReluFit
 from analytic.one_d.fit import Fit
 from analytic.one_d.storage import FORMAT as FIT_FORMAT
 from analytic.sliced.fit import FORMAT as SLICED_FORMAT
 from analytic.sliced.fit import SlicedFit
 from analytic.storage import JsonFormat, Location
 
-SavedGenerator = Fit | SlicedFit | LipschitzFit
+SavedGenerator = Fit | SlicedFit | LipschitzFit | ReluFit
 
 _KINDS: dict[str, type[SavedGenerator]] = {
     FIT_FORMAT.name: Fit,
     SLICED_FORMAT.name: SlicedFit,
     LipschitzFit.FORMAT.name: LipschitzFit,
+    ReluFit.FORMAT.name: ReluFit,
 }
 # Every writer puts the format's name first.
 _HEADER_BYTES = 256

@@ -20,7 +20,7 @@ def lipschitz_constant(evaluate: Callable[[Floats], Floats], x: Floats, y: Float
     if y.min() == y.max():
         return 0.0
     low, high = np.quantile(y, [0.1, 0.9])
-    spread, rounding = (high - low) or np.ptp(y), _rounding_unit(y)
+    spread, rounding = (high - low) or np.ptp(y), rounding_unit(y)
     overall = float(np.ptp(y) / abs(x[y.argmax()] - x[y.argmin()]))
     for _ in range(_ZOOMS):
         slopes = _chord_slopes(x, y, 1, rounding, overall, spread)
@@ -43,7 +43,7 @@ def _chord_slopes(
     return np.where(clear, rise - error, 0) / (x[stride:] - x[:-stride])
 
 
-def _rounding_unit(y: Floats) -> float:
+def rounding_unit(y: Floats) -> float:
     """From the bits that the values use, since a dtype may be wider than the arithmetic was."""
     mantissas = np.frexp(y)[0]
     for bits in (8, 11, 24):  # bfloat16, float16 and float32

@@ -35,7 +35,7 @@ def draw(
         borrowed(generator, "generator", seed) as caller,
         progress_bar(n, "sampling", shown=progress) as bar,
     ):
-        width = _noise_width(caller, latent_dim, likely_dim)
+        width = noise_width(caller, latent_dim, likely_dim)
         hint = f"If its noise does not have {width} columns, pass the right latent_dim"
         batches = []
         for batch in caller.batches(n, lambda _, size: source.standard_normal((size, width)), hint):
@@ -65,7 +65,7 @@ def train_mode_note(generator: Any) -> str | None:
     )
 
 
-def _noise_width(caller: Caller, latent_dim: int | None, likely_dim: int | None) -> int:
+def noise_width(caller: Caller, latent_dim: int | None, likely_dim: int | None) -> int:
     width = (caller.width or likely_dim) if latent_dim is None else latent_dim
     if width is None:
         raise ValueError(

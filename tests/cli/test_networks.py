@@ -41,3 +41,9 @@ def test_refusals(command, options, cause):
     result = command(f"solve1d --data absent.csv {options}")
     assert result.exit_code == 2
     assert cause in result.stderr
+
+
+def test_a_relu_network_is_printed_and_saved(command):
+    assert "not a floor" in command("solve1d --data x.csv --column a --units 2 --save g").stdout
+    assert load_generator("g")([-1, 1]) == pytest.approx([-1, 1], abs=1e-4)
+    assert command("solve1d --data x.csv --column a --units 65").exit_code == 2
