@@ -372,6 +372,66 @@ def sliced(data: str, plot: str | None, save: str | None, as_json: bool, **optio
         _print(result, as_json, matrix.notes, heading=matrix)
 
 
+def _types(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
+    if not all("=" in entry for entry in given):
+        raise click.BadParameter("give a column and its type, as in zip=category")
+    return {name: kind.strip().lower() for name, _, kind in (e.rpartition("=") for e in given)}
+
+
+def _validation_options(command: Command) -> Command:
+    """The options that validate and compare share."""
+    option, names = click.option, partial(click.option, multiple=True, metavar="NAME")
+    for decorate in reversed(
+        [
+            _file_option("--data", text="The real samples, one in each row."),
+            option("--problem", metavar="NAME", help="Instead of data, a problem of wgan problem."),
+            _file_option(
+                "--holdout", text="Real rows that training never saw, to judge copies by."
+            ),
+            option(
+                "--h", metavar="NAME|FORMULA", help="The family is theta1 + theta2*h(Z), in 1-D."
+            ),
+            option("--rank", type=click.IntRange(1), help="The family is linear, of this rank."),
+            option("--lipschitz", type=float, help="The generator's slope is at most this."),
+            option("--q", type=click.Choice([1, 2]), help="The order.  [default: 2]"),
+            option("--tolerance", default=0.1, show_default=True, help="In standard deviations."),
+            option("--modes", metavar="CENTRES", help="A file of centres, or numbers: '0,0; 1,0'."),
+            option("--labels", metavar="FILE", help="A file with each real sample's class number."),
+            option("--label-column", metavar="NAME", help="The column of classes, on either side."),
+            option("--group-column", metavar="NAME", help="The column that ties dependent rows."),
+            option("--latent-dim", type=click.IntRange(1), help="The width of a model's noise."),
+            option(
+                "--samples", "n_samples", type=click.IntRange(1), help="How many a model draws."
+            ),
+            names(
+                "--column",
+                "--columns",
+                "columns",
+                help="A column, by name or number from 1; also a,b or 2-5. Repeatable.",
+            ),
+            names("--ignore", help="A column to leave out. Repeatable."),
+            names(
+                "--generated-column",
+                "generated_columns",
+                help="The generated file's columns, where they do not match the data's.",
+            ),
+            option(
+                "--type",
+                "types",
+                multiple=True,
+                metavar="NAME=TYPE",
+                callback=_types,
+                help="A column is a number, category, boolean, date, text or key. Repeatable.",
+            ),
+            _standardise_option,
+            _layout_options,
+            _seed_option,
+        ]
+    ):
+        command = decorate(command)
+    return command
+
+
 @wgan.command(context_settings=_HELP)
 @_file_option(
     "--generated",
@@ -379,31 +439,11 @@ def sliced(data: str, plot: str | None, save: str | None, as_json: bool, **optio
     required=True,
     text="Samples, a torch.export file, a checkpoint of wgan train, or a saved fit.",
 )
-@_file_option("--data", text="The real samples, one in each row.")
-@click.option("--problem", metavar="NAME", help="Instead of data, a problem of wgan problem.")
-@click.option("--h", metavar="NAME|FORMULA", help="The family is theta1 + theta2*h(Z), in 1-D.")
-@click.option("--rank", type=click.IntRange(1), help="The family is linear, of this rank.")
-@click.option("--q", type=click.Choice([1, 2]), help="The order.  [default: 2]")
-@click.option("--tolerance", default=0.1, show_default=True, help="In standard deviations.")
-@click.option("--modes", metavar="CENTRES", help="A file of centres, or numbers: '0,0; 1,0'.")
-@click.option("--labels", metavar="FILE", help="A file with each real sample's class number.")
-@click.option("--label-column", metavar="NAME", help="The data's column of classes.")
+@_validation_options
+@click.option("--generated-labels", metavar="FILE", help="Each generated sample's class number.")
 @click.option("--critic", metavar="FILE", help="A torch.export file of a 1-D critic to examine.")
-@click.option("--latent-dim", type=click.IntRange(1), help="The width of a model's noise.")
-@click.option("--samples", "n_samples", type=click.IntRange(1), help="How many a model draws.")
 @click.option("--run", type=int, metavar="SEED", help="The run to take from a checkpoint.")
-@_columns_option
-@click.option(
-    "--generated-column",
-    "generated_columns",
-    multiple=True,
-    metavar="NAME",
-    help="The generated file's columns, where they do not match the data's.",
-)
-@_standardise_option
-@_layout_options
 @click.option("--scores/--no-scores", default=True, help="Add density, coverage and a baseline.")
-@_seed_option
 @click.option("--html", metavar="FILE", help="Write the report as one page, with plots.")
 @click.option("--plot", metavar="FILE", help="Draw the plots to a .png, .pdf or .svg file.")
 @_json_option
@@ -415,8 +455,25 @@ def validate(html: str | None, plot: str | None, as_json: bool, **options: Any) 
     _check_outputs((PAGE, html), (PLOT, plot))
     report, notes = validate_files(layout=_take(options, _LAYOUT), **options)
     with _then_writing((report.html, html), (report.plot, plot if report.pictures else None)):
-        _print(report, as_json, notes)
+        _print(report, as_json, [*notes, *report.remarks] if as_json else notes)
     sys.exit(report.exit_code)
+
+
+@wgan.command(context_settings=_HELP)
+@click.argument("generated", nargs=-1, required=True)
+@_validation_options
+@click.option("--csv", "as_csv", is_flag=True, help="Print the table as CSV.")
+@click.option("--latex", "as_latex", is_flag=True, help="Print the table as LaTeX.")
+@_json_option
+def compare(as_csv: bool, as_latex: bool, as_json: bool, **options: Any) -> None:
+    """Rank generators, checkpoints or seeds against one data set. Exits 0 whatever the verdicts."""
+    from empirical.validation.files import compare_files
+
+    if as_csv + as_latex + as_json > 1:
+        raise click.UsageError("Choose one of --csv, --latex and --json.")
+    ranking, notes = compare_files(layout=_take(options, _LAYOUT), **options)
+    shown = ranking.to_csv() if as_csv else ranking.to_latex() if as_latex else None
+    _print(ranking if shown is None else shown.rstrip("\n"), as_json, [*notes, *ranking.remarks])
 
 
 @wgan.command(context_settings=_HELP)

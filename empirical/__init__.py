@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from empirical.neighbours import density_coverage, nearest_neighbours
     from empirical.training import load_runs, train
     from empirical.two_sample import two_sample_test
-    from empirical.validation import PROBLEMS, Validation, assert_valid, validate
+    from empirical.validation import PROBLEMS, Validation, assert_valid, compare, validate
 
 _MODULES = {
     "train": "training",
@@ -19,6 +19,7 @@ _MODULES = {
     "reproduce": "experiments",
     "validate": "validation",
     "assert_valid": "validation",
+    "compare": "validation",
     "PROBLEMS": "validation",
     "Validation": "validation",
     "density_coverage": "neighbours",
@@ -34,6 +35,7 @@ __all__ = [
     "PROBLEMS",
     "Validation",
     "assert_valid",
+    "compare",
     "density_coverage",
     "draw",
     "examine_critic",

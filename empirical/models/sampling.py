@@ -1,11 +1,12 @@
 """Samples from a generator of any framework."""
 
 import sys
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from analytic.arrays import Numbers, Seed
+from analytic.arrays import Floats, Indices, Numbers, Seed
 from analytic.inputs import whole_number
 from analytic.progress import progress_bar
 from empirical.models.calling import Caller, borrowed
@@ -19,6 +20,7 @@ def draw(
     *,
     latent_dim: int | None = None,
     likely_dim: int | None = None,
+    labels: Indices | None = None,
     rng: Seed = None,
     progress: bool = False,
 ) -> Numbers:
@@ -27,6 +29,7 @@ def draw(
     The generator is a torch module, an exported program, a file that `load_model` opens, or a
     function of arrays or tensors. A module runs in eval mode, and is left as it was found.
     `likely_dim` stands in for `latent_dim` where the generator does not show its own.
+    `labels`, n whole numbers, are its second argument: as they are, or else one-hot.
     """
     n = whole_number(n, "n", 1)
     source = np.random.default_rng(rng)
@@ -37,11 +40,37 @@ def draw(
     ):
         width = noise_width(caller, latent_dim, likely_dim)
         hint = f"If its noise does not have {width} columns, pass the right latent_dim"
-        batches = []
-        for batch in caller.batches(n, lambda _, size: source.standard_normal((size, width)), hint):
+        conditional = None if labels is None else _Conditional(caller.model, labels)
+        caller.model, batches = conditional or caller.model, []
+
+        def noise(start: int, size: int) -> Floats:
+            if conditional:
+                conditional.start = start
+            return source.standard_normal((size, width))
+
+        for batch in caller.batches(n, noise, hint):
             batches.append(batch)
             bar.update(len(batch))
     return np.concatenate(batches)
+
+
+@dataclass
+class _Conditional:
+    """A model of noise and labels, as a model of noise."""
+
+    model: Any
+    labels: Indices
+    start: int = 0  # the first label of the next batch
+
+    def __call__(self, noise: Any) -> Any:
+        labels = self.labels.take(self.start + np.arange(len(noise)), mode="wrap")
+        one_hot = (labels[:, None] == np.arange(self.labels.max() + 1)).astype(np.float64)
+        if hasattr(noise, "new_tensor"):
+            labels, one_hot = noise.new_tensor(labels).long(), noise.new_tensor(one_hot)
+        try:
+            return self.model(noise, labels)
+        except (RuntimeError, ValueError, IndexError):
+            return self.model(noise, one_hot)
 
 
 def train_mode_note(generator: Any) -> str | None:

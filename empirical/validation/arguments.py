@@ -1,134 +1,163 @@
-"""The arguments of `validate`, checked before any work is done."""
+"""The settings of `validate`, checked before any work is done, and the draws from a model."""
 
+import inspect
+import math
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from analytic import Fit
-from analytic.arrays import Floats, Indices, Numbers
-from analytic.distances.cloud import Cloud
-from analytic.inputs import (
-    checked_order,
-    matched,
-    real_array,
-    require_finite,
-    sample_matrix,
-    whole_number,
-)
+from analytic.arrays import Floats
+from analytic.files import as_table
+from analytic.files.names import has_names
+from analytic.inputs import checked_order, real_array, require_finite, sample_matrix, whole_number
 from analytic.laws.family import resolve_family
-from analytic.sliced.fit import SlicedFit
-from analytic.sliced.solve import column_names
-from analytic.text import printable
-from empirical.models import draw
+from analytic.networks.arguments import positive_number
+from analytic.networks.loading import is_saved_generator, load_generator
+from empirical.models import draw, load_model, model_kind
+from empirical.validation.inputs import Data
 
 MOST_MODES = 10_000
+MOST_VALUES = 10**9  # that a model is asked for
+# By default: enough rows to resolve a twentieth of the tolerance, within these limits.
+_USUAL_DRAWS, _MOST_DRAWS, _MOST_DEFAULT_VALUES = 100_000, 2 * 10**6, 5 * 10**7
+# An optional second argument takes the labels if it has one of these names.
+_LABEL_NAMES = ("y", "c", "label", "labels", "classes")
 
 
-def checked_data(data: Any, names: Sequence[str] | None) -> tuple[Cloud, tuple[str, ...] | None]:
-    values = sample_matrix(data, "data")
-    # One sample of anything cannot be validated against, so this is a row vector.
-    cloud = Cloud.of(values.T if len(values) == 1 else values, "data")
-    return cloud, column_names(data, names, cloud.d) if len(values) > 1 else None
+@dataclass(frozen=True)
+class Settings:
+    h: Any
+    rank: int | None
+    lipschitz: float | None
+    q: int
+    tolerance: float
+
+    @classmethod
+    def of(cls, h: Any, rank: Any, lipschitz: Any, q: Any, tolerance: Any) -> "Settings":
+        q = checked_order(q)
+        if not (isinstance(tolerance, Real) and 1e-3 <= float(tolerance) <= 10):
+            raise ValueError(
+                "tolerance is in standard deviations of the data, from 0.001 to 10, not "
+                f"{tolerance!r}"
+            )
+        families = {"h": h, "rank": rank, "lipschitz": lipschitz}
+        if len(given := [name for name, value in families.items() if value is not None]) > 1:
+            raise ValueError(f"{given[0]} and {given[1]} name two families; give one of them")
+        if h is not None:
+            resolve_family(h, "normal").require_moment(q)
+        if rank is not None and q == 1:
+            raise ValueError(
+                "the best linear generator is known for q = 2 only; leave out q or rank"
+            )
+        rank = None if rank is None else whole_number(rank, "rank", 1)
+        slope = None if lipschitz is None else positive_number(lipschitz, "lipschitz")
+        return cls(h, rank, slope, q, float(tolerance))
+
+    def check_width(self, d: int, critic: Any) -> None:
+        for name, value in ("h", self.h), ("a critic", critic):
+            if value is not None and d > 1:
+                raise ValueError(
+                    f"{name} is for 1-D data, and this has {d} columns; choose one column"
+                )
+        if self.rank is not None and self.rank > d:
+            raise ValueError(f"rank must be from 1 to the data's {d} dimensions, not {self.rank}")
+
+    def draws(self, n_samples: Any, n: int, d: int) -> int:
+        if n_samples is not None:
+            return whole_number(n_samples, "n_samples", 1, MOST_VALUES // d)
+        most = min(max(_USUAL_DRAWS, math.ceil(1000 / self.tolerance**2)), _MOST_DRAWS)
+        # Draws in one dimension are cheap, and against an exact optimum they are the only noise.
+        is_exact = self.h is not None or (self.lipschitz is not None and d == 1)
+        count = most if is_exact else min(max(n, most // 10), most)
+        return min(count, max(_MOST_DEFAULT_VALUES // d, _USUAL_DRAWS // 10))
 
 
-def checked_settings(
-    d: int, h: Any, rank: Any, q: Any, tolerance: Any, critic: Any
-) -> tuple[int, float]:
-    q = checked_order(q)
-    if not (isinstance(tolerance, Real) and 1e-3 <= float(tolerance) <= 10):
-        raise ValueError(
-            f"tolerance is in standard deviations of the data, from 0.001 to 10, not {tolerance!r}"
+def checked_centres(modes: Any, names: Sequence[str]) -> Floats:
+    """With a column for each of these, matched by name if the centres have the same names."""
+    d = len(names)
+    if isinstance(modes, Mapping) or hasattr(type(modes), "columns"):
+        table = as_table(
+            modes, types=dict.fromkeys(map(str, getattr(modes, "columns", modes)), "number")
         )
-    if h is not None and rank is not None:
-        raise ValueError("h and rank name two families; give one of them")
-    for name, value in ("h", h), ("a critic", critic):
-        if value is not None and d > 1:
-            raise ValueError(f"{name} is for 1-D data, and this has {d} columns; choose one column")
-    if h is not None:
-        resolve_family(h, "normal").require_moment(q)
-    if rank is not None and whole_number(rank, "rank", 1) > d:
-        raise ValueError(f"rank must be from 1 to the data's {d} dimensions, not {rank}")
-    if rank is not None and q == 1:
-        raise ValueError("the best linear generator is known for q = 2 only; leave out q or rank")
-    return q, float(tolerance)
-
-
-def checked_modes(
-    modes: Any, labels: Any, data: Cloud, *, solved: bool
-) -> tuple[Floats | None, tuple[list[str], Indices] | None]:
-    """The centres, or else the classes' names with the class of each row."""
-    if labels is not None:
-        if modes is not None or solved:
-            raise ValueError("labels cannot go with modes, h or rank; leave out one of them")
-        return None, _classes(labels, data.n)
-    if modes is None:
-        return None, None
+        is_named = has_names(table.names, names)
+        modes = np.array(
+            [c.values for c in ([*map(table.__getitem__, names)] if is_named else table.columns)]
+        ).T
     centres = real_array(modes, "modes").astype(np.float64)
-    if data.d == 1 and centres.size == max(centres.shape, default=1):
+    if d == 1 and centres.size == max(centres.shape, default=1):
         centres = centres.reshape(-1, 1)
     centres = sample_matrix(np.atleast_2d(centres), "modes")
-    if centres.shape[1] != data.d or len(centres) > MOST_MODES:
+    if centres.shape[1] != d or len(centres) > MOST_MODES:
         raise ValueError(
-            f"modes has shape {np.shape(modes)}; pass up to {MOST_MODES} centres as (k, {data.d})"
+            f"modes has shape {np.shape(modes)}; pass up to {MOST_MODES} centres as (k, {d})"
         )
     require_finite(centres, "modes")
     if len(np.unique(centres, axis=0)) < len(centres):
         raise ValueError("modes holds the same centre twice; give each once")
-    return centres, None
+    return centres
 
 
-def _classes(labels: Any, n: int) -> tuple[list[str], Indices]:
-    values = np.asarray(labels.cpu() if hasattr(type(labels), "cpu") else labels).squeeze()
-    if values.shape != (n,):
-        raise ValueError(f"labels has shape {values.shape}; pass one for each of the {n} real rows")
-    classes, indices = np.unique(
-        values.astype(str) if values.dtype == object else values, return_inverse=True
-    )
-    if len(classes) > min(MOST_MODES, n // 2):
-        raise ValueError(
-            f"labels has {len(classes)} classes for {n} rows; pass classes, not values"
-        )
-    names = [f"{name:g}" if isinstance(name, float) else str(name) for name in classes.tolist()]
-    return [printable(name)[:60] for name in names], indices
+def opened(generator: Any) -> Any:
+    """The model or the fit that a file holds. Anything else is returned as it is."""
+    if not isinstance(generator, str | os.PathLike):
+        return generator
+    if model_kind(generator) == "checkpoint":
+        from empirical.models.loading import load_run
+
+        return load_run(generator)
+    if model_kind(generator):
+        return load_model(generator)
+    return load_generator(generator) if is_saved_generator(generator) else generator
 
 
-def generated(
+def model_of(generator: Any) -> Any:
+    """The function of noise that a generator is or has, or None for samples."""
+    model = generator.generator if hasattr(type(generator), "generator") else generator
+    return model if callable(model) or hasattr(type(model), "graph_module") else None
+
+
+def drawn(
     generator: Any,
-    data: Any,
-    cloud: Cloud,
+    data: Data,
     count: int,
     latent_dim: int | None,
-    family_dim: int | None,
+    likely_dim: int | None,
     rng: np.random.Generator,
     progress: bool,
-) -> Numbers:
-    """The generator's samples as (m, d), in the order of the data's columns."""
-    count = whole_number(count, "n_samples", 1)
-    if hasattr(type(generator), "generator"):  # A run of `train`.
-        generator = generator.generator
-    if isinstance(generator, Fit | SlicedFit):
-        generator = generator.sample(count, rng)
-    elif isinstance(generator, str | os.PathLike | dict) or _is_model(generator):
-        generator = draw(
-            generator,
-            count,
-            latent_dim=latent_dim,
-            likely_dim=family_dim,
-            rng=rng,
-            progress=progress,
-        )
-    rows = sample_matrix(matched(generator, data), "the generator's samples")
-    rows = rows.T if cloud.d == 1 == len(rows) else rows
-    if rows.shape[1] != cloud.d:
-        raise ValueError(
-            f"the generator's samples have {rows.shape[1]} columns and the data has {cloud.d}; "
-            "pass shapes (m, d) and (n, d), or choose the columns"
-        )
-    return rows
+) -> tuple[Any, Any]:
+    """The generator's samples, and the labels that it was given, if it takes any."""
+    model = model_of(generator)
+    sample = getattr(type(generator), "sample", None)
+    if callable(sample) and "rng" in inspect.signature(sample).parameters:
+        return generator.sample(count, rng=rng), None
+    is_state = isinstance(generator, dict) and any(
+        hasattr(type(value), "detach") and value.ndim > 1 for value in generator.values()
+    )
+    if model is None and not is_state:
+        return generator, None
+    options = {"latent_dim": latent_dim, "likely_dim": likely_dim, "progress": progress}
+    if not (data.classes and _takes_labels(model)):
+        return draw(generator if model is None else model, count, rng=rng, **options), None  # type: ignore[arg-type]
+    rows = rng.integers(data.n, size=count)
+    column, names = data.classes.column, data.classes.names
+    # A module embeds whole numbers as they are, and other classes by their place in sorted order.
+    is_whole = all(name.isdecimal() for name in names)
+    given = (np.array([*map(int, names)]) if is_whole else np.arange(len(names)))[
+        data.classes.of_row
+    ]
+    samples = draw(model, count, labels=given[rows], rng=rng, **options)  # type: ignore[arg-type]
+    return samples, np.array(column.display(rows.tolist()))
 
 
-def _is_model(generator: Any) -> bool:
-    return callable(generator) or hasattr(type(generator), "graph_module")
+def _takes_labels(model: Any) -> bool:
+    try:
+        parameters = [*inspect.signature(getattr(model, "forward", model)).parameters.values()]
+    except (TypeError, ValueError):
+        return False
+    if len(parameters) < 2 or parameters[1].kind is not parameters[1].POSITIONAL_OR_KEYWORD:
+        return False
+    return parameters[1].default is parameters[1].empty or parameters[1].name in _LABEL_NAMES

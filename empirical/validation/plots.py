@@ -1,78 +1,40 @@
-"""The pictures of a validation."""
+"""The plots of a validation."""
 
 import os
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+import textwrap
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from analytic.arrays import Floats
 from analytic.figures import DATA_COLOUR, FIT_COLOUR, OTHER_COLOUR, drawing
-from empirical.validation.references.contrast import DISTANCE, Reference, even_directions
-from empirical.validation.samples import Samples, some_rows
+from empirical.validation.pictures import Pictures, span
+from empirical.validation.report import Validation
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
     from matplotlib.figure import Figure
 
-    from empirical.validation.report import Validation
-
-    Panel = Callable[[Axes, Validation, "Pictures"], None]
+    Panel = Callable[[Axes, Validation, Pictures], None]
 
 SIZE = 5.2, 4.0
-_LEVELS = (np.arange(400) + 0.5) / 400
 _FAULT = "#c0262d"
-_MOST_BARS = 50
+_MOST_BARS, _MOST_LEVELS = 50, 16
+_DAY = 86_400
 
 
-@dataclass(frozen=True)
-class Pictures:
-    """The little of the samples that the plots need."""
-
-    real: Floats  # one or two columns
-    fake: Floats
-    optimal: Floats | None
-    labels: tuple[str, ...]
-    # A point in the data's units is drawn at (point − origin) @ plane.
-    origin: Floats
-    plane: Floats
-    quantiles: Floats  # (2, levels): the reference's and the generator's, where they differ most
-    chance: Floats
-    observed: float
-
-    @classmethod
-    def of(cls, samples: Samples, reference: Reference, rng: np.random.Generator) -> "Pictures":
-        most = 20_000 if samples.d == 1 else 4000
-        real, fake, rows = (
-            some_rows(x, most, rng) for x in (samples.real, samples.fake, reference.rows)
-        )
-        if samples.d <= 2:
-            origin, plane = np.zeros(samples.d), np.eye(samples.d)
-            labels = tuple(map(samples.column, range(samples.d)))
-        else:
-            axes = np.linalg.svd(some_rows(real, 600, rng), full_matrices=False)[2][:2].T
-            origin, plane = samples.centre, axes * samples.unit / samples.scales[:, None]
-            labels = "principal axis 1", "principal axis 2"
-        directions = np.ones((1, 1)) if samples.d == 1 else even_directions(samples.d, rng)
-        along = np.array([np.quantile(x @ directions.T, _LEVELS, axis=0) for x in (rows, fake)])
-        worst = np.square(along[0] - along[1]).sum(axis=0).argmax()
-        real, fake, rows = ((samples.restored(x) - origin) @ plane for x in (real, fake, rows))
-        optimal = rows if reference.optimum else None
-        chance, observed = reference.sampling[:, DISTANCE], float(reference.observed[DISTANCE])
-        return cls(real, fake, optimal, labels, origin, plane, along[..., worst], chance, observed)
-
-
-def panels(report: "Validation") -> "dict[str, Panel]":
+def panels(report: Validation) -> "dict[str, Panel]":
     """Each picture that the report has, under a description of it."""
-    if report.pictures is None:
+    if (pictures := report.pictures) is None:
         return {}
-    chosen: dict[str, Panel] = {
-        "Real and generated samples": _histograms if report.d == 1 else _scatter,
-        "Quantiles" + ", along the worst direction" * (report.d > 1): _quantiles,
-        "The distance beside what chance gives": _chance,
-    }
+    chosen: dict[str, Panel] = {"Real and generated samples": _scatter} if pictures.scatter else {}
+    if pictures.quantiles is not None:
+        chosen |= {"Real and generated samples": _histogram, "Quantiles": _quantiles}
+    else:
+        chosen["The view at fault" if report.verdict == "fail" else "The worst view"] = _histogram
+    chosen["The worst views beside chance"] = _views
     if report.modes:
         chosen["The share of each mode"] = _shares
     if report.critic:
@@ -80,93 +42,120 @@ def panels(report: "Validation") -> "dict[str, Panel]":
     return chosen
 
 
-def plot_validation(report: "Validation", path: str | os.PathLike[str] | None) -> "Figure":
+def plot_validation(report: Validation, path: str | os.PathLike[str] | None) -> "Figure":
     chosen = panels(report)
     if report.pictures is None:
         raise ValueError("this report holds no samples to plot; validate finite samples again")
-    across = 2 if len(chosen) == 4 else 3
+    across = 2 if len(chosen) in (2, 4) else 3
     down = -(-len(chosen) // across)
-    with drawing(path, (SIZE[0] * across, SIZE[1] * down)) as figure:
+    with drawing(path, (SIZE[0] * across, SIZE[1] * down + 0.3)) as figure:
         for index, (title, panel) in enumerate(chosen.items(), 1):
             panel(figure.add_subplot(down, across, index, title=title), report, report.pictures)
-        figure.suptitle(f"Verdict: {report.verdict}")
+        heading = ". ".join([f"Verdict: {report.verdict}", *report.diagnosis[:1]])
+        figure.suptitle(textwrap.fill(heading, 52 * across, max_lines=2), parse_math=False)
     return figure
 
 
-def _span(real: Floats, fake: Floats) -> tuple[float, float]:
-    """All of the data, and the bulk of the generated samples."""
-    low, high = np.quantile(real, [0.001, 0.999])
-    ends = np.quantile(fake, [0.01, 0.99])
-    low, high = min(low, ends[0]), max(high, ends[1])
-    margin = max(0.06 * (high - low), 1e-9 * abs(low)) or 1
-    return low - margin, high + margin
+def _label(axis: "Axis", text: str, *, is_date: bool = False) -> None:
+    """With few enough ticks that long numbers do not run into each other."""
+    from matplotlib import dates, ticker
+
+    axis.set_label_text(textwrap.fill(text, 48, max_lines=2), parse_math=False)
+    if is_date:
+        locator = dates.AutoDateLocator(minticks=2, maxticks=6)  # type: ignore[no-untyped-call]
+        axis.set_major_locator(locator)
+        axis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+    else:
+        axis.set_major_locator(ticker.MaxNLocator(5))
 
 
-def _histograms(axes: "Axes", report: "Validation", pictures: Pictures) -> None:
-    count = int(np.clip(3 * min(report.n_real, report.n_generated) ** (1 / 3), 10, 80))
-    edges = np.linspace(*_span(pictures.real, pictures.fake), count + 1)
-    for rows, label, style in (
-        (pictures.real, "data", {"color": DATA_COLOUR, "fill": True, "alpha": 0.45}),
-        (pictures.optimal, "optimum", {"color": OTHER_COLOUR, "linewidth": 1.6, "linestyle": "--"}),
-        (pictures.fake, "generated", {"color": FIT_COLOUR, "linewidth": 1.6}),
-    ):
-        if rows is not None:
-            axes.stairs(np.histogram(rows, edges)[0] / len(rows), edges, label=label, **style)  # type: ignore[arg-type]
-    axes.set_xlabel(pictures.labels[0], parse_math=False)
-    axes.set_ylabel("share of the samples")
+def _in_days(seconds: Any) -> Any:
+    """Matplotlib's dates, within the years 1000 to 9000 that it can label."""
+    return np.clip(np.divide(seconds, _DAY), -354_000, 2_567_000)
+
+
+def _short(text: str, width: int = 22) -> str:
+    return text if len(text) <= width else f"{text[: width - 3]}..."
+
+
+def _histogram(axes: "Axes", report: Validation, pictures: Pictures) -> None:
+    view = pictures.guilty
+    if view.edges is None:
+        places = np.arange(len(view.levels))
+        axes.barh(places - 0.2, view.real, 0.4, color=DATA_COLOUR, label="data")
+        axes.barh(places + 0.2, view.fake, 0.4, color=FIT_COLOUR, label="generated")
+        axes.set_yticks(places, [*map(_short, view.levels)], parse_math=False)
+        axes.invert_yaxis()
+        axes.set_ylabel(_short(view.label, 48), parse_math=False)
+        _label(axes.xaxis, "share of the samples")
+    else:
+        edges = _in_days(view.edges) if view.is_date else view.edges
+        is_optimum = report.optimum and pictures.optimum is None
+        wanted = "optimum" if is_optimum else "data"
+        axes.stairs(view.real, edges, label=wanted, color=DATA_COLOUR, fill=True, alpha=0.45)
+        if pictures.optimum is not None:
+            axes.stairs(
+                pictures.optimum, edges, label="optimum", color=OTHER_COLOUR, lw=1.6, ls="--"
+            )
+        axes.stairs(view.fake, edges, label="generated", color=FIT_COLOUR, lw=1.6)
+        _label(axes.xaxis, view.label, is_date=view.is_date)
+        axes.set_ylabel("share of the samples")
     axes.legend()
 
 
-def _scatter(axes: "Axes", report: "Validation", pictures: Pictures) -> None:
-    for rows, colour, label in (
-        (pictures.real, DATA_COLOUR, "data"),
-        (pictures.fake, FIT_COLOUR, "generated"),
-    ):
-        axes.scatter(
-            rows[:, 0], rows[:, 1], s=7, color=colour, alpha=0.35, linewidths=0, label=label
-        )
+def _scatter(axes: "Axes", report: Validation, pictures: Pictures) -> None:
+    plane, rng = pictures.scatter, np.random.default_rng(0)
+    assert plane
+    real, fake = plane.real.astype(np.float64), plane.fake.astype(np.float64)
+    for i, (axis, limits) in enumerate([(axes.xaxis, "xlim"), (axes.yaxis, "ylim")]):
+        _label(axis, plane.labels[i], is_date=plane.is_date[i])
+        if levels := plane.levels[i][:_MOST_LEVELS]:
+            for rows, side in (real, -1), (fake, 1):
+                rows[:, i] += side * rng.uniform(0.02, 0.35, len(rows))
+            names = [_short(level, 14) for level in levels]
+            turn = 90 if i == 0 and sum(map(len, names)) > 36 else 0
+            axis.set_ticks(range(len(levels)), names, parse_math=False, fontsize=8, rotation=turn)
+            axes.set(**{limits: (-0.5, len(levels) - 0.5)})
+            continue
+        if plane.is_date[i]:
+            real[:, i], fake[:, i] = _in_days(real[:, i]), _in_days(fake[:, i])
+        axes.set(**{limits: span(*(np.sort(x[~np.isnan(x)]) for x in (real[:, i], fake[:, i])))})
+    for rows, colour, label in (real, DATA_COLOUR, "data"), (fake, FIT_COLOUR, "generated"):
+        axes.scatter(rows[:, 0], rows[:, 1], 7, colour, alpha=0.35, linewidths=0, label=label)
     for state, line in ("missing", "-"), ("underweight", ":"):
-        if centres := [mode.centre for mode in report.modes if mode.state == state]:
-            x, y = ((centres - pictures.origin) @ pictures.plane).T
-            axes.scatter(
-                x, y, s=300, facecolors="none", edgecolors=_FAULT, linestyle=line, label=state
-            )
-    across, up = map(_span, pictures.real.T, pictures.fake.T)
-    axes.set(xlim=across, ylim=up)
-    axes.set_xlabel(pictures.labels[0], parse_math=False)
-    axes.set_ylabel(pictures.labels[1], parse_math=False)
-    legend = axes.legend(
-        loc="upper center",
-        bbox_to_anchor=(0.5, -0.15),
-        ncols=4,
-        frameon=False,
-        columnspacing=0.8,
-        handletextpad=0.2,
-    )
+        chosen = [i for i, mode in enumerate(report.modes) if mode.state == state]
+        if chosen and plane.modes is not None:
+            x, y = plane.modes[chosen].T
+            axes.scatter(x, y, 300, facecolors="none", edgecolors=_FAULT, ls=line, label=state)
+    legend = axes.legend(ncols=4, loc="best", columnspacing=0.8, handletextpad=0.2, fontsize=9)
     for handle in legend.legend_handles:
         handle.set(alpha=1, sizes=[60])  # type: ignore[union-attr]
 
 
-def _quantiles(axes: "Axes", report: "Validation", pictures: Pictures) -> None:
-    wanted, found = pictures.quantiles
+def _quantiles(axes: "Axes", report: Validation, pictures: Pictures) -> None:
+    assert pictures.quantiles is not None
+    is_date = pictures.guilty.is_date
+    wanted, found = _in_days(pictures.quantiles) if is_date else pictures.quantiles
     axes.plot(wanted[[0, -1]], wanted[[0, -1]], color="grey", linewidth=1)
     axes.plot(wanted, found, ".", color=FIT_COLOUR, markersize=4)
-    reference = "optimum" if report.optimum else "data"
-    axes.set(xlabel=f"{reference}, in standard deviations", ylabel="generated")
+    _label(axes.xaxis, "optimum" if report.optimum else "data", is_date=is_date)
+    _label(axes.yaxis, "generated", is_date=is_date)
 
 
-def _chance(axes: "Axes", report: "Validation", pictures: Pictures) -> None:
-    right = 1.15 * max(pictures.observed, pictures.chance.max(), report.tolerance)
-    axes.hist(pictures.chance, 60, range=(0, right), color="grey", label="a correct generator")
-    axes.axvline(pictures.observed, color=FIT_COLOUR, linewidth=2, label="this generator")
-    limit = float(np.hypot(report.tolerance, report.noise or 0))
-    axes.axvline(limit, color="black", linestyle=":", label="tolerance, with noise")
-    reference = "optimum" if report.optimum else "data"
-    axes.set(xlabel=f"distance to the {reference}, in standard deviations", ylabel="replicates")
-    axes.legend()
+def _views(axes: "Axes", report: Validation, pictures: Pictures) -> None:
+    places = np.arange(len(pictures.views))
+    names, observed, chance = ([view[i] for view in pictures.views] for i in range(3))
+    axes.barh(places, observed, 0.6, color=FIT_COLOUR, label="this generator")
+    axes.barh(places, chance, 0.25, color="dimgrey", label="the most by chance")
+    axes.axvline(report.tolerance, color="black", linestyle=":", label="tolerance")
+    labels = [textwrap.fill(str(name), 26, max_lines=2, placeholder="...") for name in names]
+    axes.set_yticks(places, labels, parse_math=False, fontsize=8)
+    axes.set_ylim(max(len(places), 3) + 1.5, -0.6)
+    _label(axes.xaxis, "standard deviations, or share of rows")
+    axes.legend(loc="lower right", fontsize=8)
 
 
-def _shares(axes: "Axes", report: "Validation", pictures: Pictures) -> None:
+def _shares(axes: "Axes", report: Validation, pictures: Pictures) -> None:
     """Of very many modes, those that are worst off."""
     real, fake = np.array([[mode.real_share, mode.generated_share] for mode in report.modes]).T
     shown = np.sort(np.argsort(fake - real)[:_MOST_BARS])
@@ -176,7 +165,11 @@ def _shares(axes: "Axes", report: "Validation", pictures: Pictures) -> None:
     names = [report.modes[i].name.partition(" at (")[0][:12] for i in shown]
     crowded = sum(map(len, names)) > 36
     axes.set_xticks(
-        places, names, rotation=90 * crowded, fontsize=7 if crowded else 10, parse_math=False
+        places,
+        names,
+        rotation=90 if crowded else 0,
+        fontsize=7 if crowded else 10,
+        parse_math=False,
     )
     for index, label in zip(shown, axes.get_xticklabels(), strict=True):
         label.set_color("black" if report.modes[index].state == "covered" else _FAULT)
@@ -185,13 +178,13 @@ def _shares(axes: "Axes", report: "Validation", pictures: Pictures) -> None:
     axes.legend(ncols=2, loc="upper center")
 
 
-def _critic(axes: "Axes", report: "Validation", pictures: Pictures) -> None:
+def _critic(axes: "Axes", report: Validation, pictures: Pictures) -> None:
     assert report.critic
     grid = report.critic["grid"]
     axes.step(
         grid, report.critic["optimal_slope"], where="mid", color=OTHER_COLOUR, label="optimal"
     )
     axes.plot(grid, report.critic["slope"], color=FIT_COLOUR, label="critic")
-    axes.set_xlabel(pictures.labels[0], parse_math=False)
+    _label(axes.xaxis, pictures.guilty.label)
     axes.set_ylabel("slope")
     axes.legend()

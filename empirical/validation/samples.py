@@ -1,66 +1,226 @@
-"""The two samples, in the data's standard deviations, which is the unit of every check."""
+"""The two samples as views and checks see them: in robust units, and split to learn and to measure.
+
+Nothing here depends on a column's scale, offset or place among the others.
+"""
 
 import math
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from analytic.arrays import Floats, Numbers
-from analytic.distances.cloud import Cloud
-from analytic.text import printable
+from analytic.arrays import Floats, Indices, Numbers
+from empirical.validation.differences import Difference, Sizes, separation, transport
+from empirical.validation.groups import (
+    Groups,
+    Hashes,
+    overlapping_windows,
+    repeated_rows,
+    row_hashes,
+)
+from empirical.validation.scale import is_single
+from empirical.validation.variables import Category, Number, Variable
 
-_FARTHEST = 1e60
+Singles = NDArray[np.float32]
+
+# Single columns and exact copies are judged on all rows. The rest takes this many rows at most,
+# and fewer of a wide table.
+_MOST_ROWS, _MOST_VALUES, _LEAST_ROWS = 100_000, 2 * 10**7, 10_000
+# More rows would only resolve what is far below the tolerance.
+_MOST_LEARNT, _MOST_HELD = 10_000, 20_000
+# Distances between rows are taken on this many principal axes, found from this many rows.
+_AXES, _AXIS_ROWS = 64, 1024
+_LEVEL_AXES = 8
 
 
 @dataclass(frozen=True)
-class Samples:
-    real: Floats  # (n, d), with mean 0 and a mean variance of 1
-    fake: Floats  # (m, d), only its finite rows
-    centre: Floats
-    scales: Floats
-    # What a distance in these units is multiplied by for the report.
-    unit: float
-    names: Sequence[str] | None
+class Part:
+    """Some rows of one side."""
 
-    @classmethod
-    def of(
-        cls, data: Cloud, fake: Numbers, *, standardise: bool, names: Sequence[str] | None
-    ) -> "Samples":
-        squares = data.mean_squares()
-        if not squares.any():
-            raise ValueError(
-                "the data is a single point, so it has no standard deviation to measure a gap in; "
-                "pass data that varies"
-            )
-        sigma = data.unit * math.sqrt(squares.mean())
-        scales = np.full(data.d, sigma)
-        if standardise:
-            scales[squares > 0] = data.unit * np.sqrt(squares[squares > 0])
-        real, fake = (_scaled(rows, data.centre, scales) for rows in (data.values, fake))
-        return cls(real, fake, data.centre, scales, 1.0 if standardise else sigma, names)
+    rows: Indices  # their places in the table
+    numbers: Singles  # (rows, numeric variables), compressed
+    blurred: Singles  # the same with normal noise as wide as the tolerance
+    codes: Indices  # (rows, categorical variables)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+@dataclass(frozen=True)
+class Side:
+    """The shuffled rows of one table. Those before `split` share no group with those after."""
+
+    size: int  # of the whole table
+    groups: Groups | None
+    rows: Indices
+    split: int
+    numbers: Singles
+    codes: Indices
+
+
+class Samples:
+    """Real and generated rows. Pairs of anything are in that order.
+
+    Attributes:
+        numbers, categories: The variables, in the order of the columns of a `Side`.
+        label: Which of the categories is the class that a conditional generator was given.
+    """
+
+    def __init__(
+        self,
+        variables: Sequence[Variable],
+        tolerance: float,
+        q: int,
+        seed: int,
+        groups: tuple[Groups | None, Groups | None] = (None, None),
+        label: str | None = None,
+        *,
+        find_groups: bool = True,
+    ) -> None:
+        self.variables, self.tolerance, self.q, self.seed = variables, tolerance, q, seed
+        self.numbers = sorted((v for v in variables if isinstance(v, Number)), key=_fingerprint)
+        self.categories = sorted(
+            (v for v in variables if isinstance(v, Category)), key=_fingerprint
+        )
+        self.label = next((i for i, v in enumerate(self.categories) if v.column == label), None)
+        real_groups = groups[0] or (self._found_groups(0) if find_groups else None)
+        # A generator that repeats itself where the data does not is at fault.
+        fake_groups = groups[1] or (self._found_groups(1) if real_groups else None)
+        self.real = self._side([v.real for v in self.ordered], real_groups, "real")
+        self.fake = self._side([v.fake for v in self.ordered], fake_groups, "generated")
 
     @property
-    def d(self) -> int:
-        return len(self.centre)
+    def ordered(self) -> list[Variable]:
+        return [*self.numbers, *self.categories]
 
-    def scaled(self, rows: Numbers) -> Floats:
-        return _scaled(rows, self.centre, self.scales)
+    def stream(self, name: str) -> np.random.Generator:
+        """Random numbers that no other part of the work disturbs."""
+        return np.random.default_rng([self.seed, zlib.crc32(name.encode())])
 
-    def restored(self, rows: Floats) -> Floats:
-        return self.centre + self.scales * rows
+    @cached_property
+    def hashes(self) -> tuple[Hashes, Hashes]:
+        """Of every row. A copy is still one after it has passed through float32."""
+        pairs = [_in_one_precision(v) for v in self.numbers]
+        pairs += [(v.real, v.fake) for v in self.categories]
+        return row_hashes(x for x, _ in pairs), row_hashes(y for _, y in pairs)
 
-    def column(self, index: int) -> str:
-        return printable(self.names[index])[:60] if self.names else f"column {index + 1}"
+    @cached_property
+    def learn(self) -> tuple[Part, Part]:
+        real, fake = (slice(min(side.split, _MOST_LEARNT)) for side in (self.real, self.fake))
+        return self._part(self.real, real, "real"), self._part(self.fake, fake, "generated")
+
+    @cached_property
+    def held(self) -> tuple[Part, Part]:
+        real, fake = (slice(side.split, side.split + _MOST_HELD) for side in (self.real, self.fake))
+        return self._part(self.real, real, "held real"), self._part(self.fake, fake, "held")
+
+    def sizes(self, x: Numbers, y: Numbers, rows: Sequence[Indices] | None = None) -> Sizes:
+        """The effective sizes for a view's values in these rows of the tables, or in all."""
+        effects = [
+            side.groups.design_effect(values, rows[i] if rows else slice(None))
+            if side.groups
+            else 1
+            for i, (side, values) in enumerate([(self.real, x), (self.fake, y)])
+        ]
+        n, m = (len(values) - np.count_nonzero(np.isnan(values)) for values in (x, y))
+        return n / effects[0], m / min(effects[1], 2 * effects[0])
+
+    @cached_property
+    def design_effects(self) -> tuple[float, float]:
+        """What counts of rows are divided by: the worst design effect of any variable."""
+        effects = [1.0, 1.0]
+        for i, side in enumerate([self.real, self.fake]):
+            if side.groups:
+                columns = [*side.numbers.T[:_AXES], *np.minimum(side.codes.T[:_AXES], 1)]
+                effects[i] = max(side.groups.design_effect(x, side.rows) for x in columns)
+        return effects[0], min(effects[1], 2 * effects[0])
+
+    def transport(self, x: Numbers, y: Numbers, rows: Sequence[Indices] = ()) -> Difference:
+        """Between two sets of values of the held-out rows, or of those given."""
+        sizes = self.sizes(x, y, rows or [part.rows for part in self.held])
+        return transport(np.sort(x), np.sort(y), sizes, self.q)
+
+    def separation(self, x: Numbers, y: Numbers, rows: Sequence[Indices] = ()) -> Difference:
+        """As `transport`, for scores that are meant to be higher for generated rows."""
+        return separation(x, y, self.sizes(x, y, rows or [part.rows for part in self.held]))
+
+    def reduced(self, numbers: Singles) -> Singles:
+        """Many columns as the data's leading principal components."""
+        return numbers if numbers.shape[1] <= _AXES else numbers @ self._principal_axes
+
+    def points(self, numbers: Singles, codes: Indices) -> Singles:
+        """Rows as points, with two levels of a category about as far apart as two values are."""
+        levels = [
+            places[column.clip(max=len(places) - 1)]
+            for places, column in zip(self._level_places, codes.T, strict=True)
+        ]
+        return np.hstack([self.reduced(numbers), *levels])
+
+    @cached_property
+    def _principal_axes(self) -> Singles:
+        rows = self.real.numbers[: min(self.real.split, _AXIS_ROWS)]
+        rows = rows - rows.mean(axis=0)
+        start = self.stream("axes").standard_normal((rows.shape[1], _AXES), np.float32)
+        # Two steps of subspace iteration.
+        return np.linalg.qr(rows.T @ (rows @ np.linalg.qr(rows.T @ (rows @ start))[0]))[0]
+
+    @cached_property
+    def _level_places(self) -> list[Singles]:
+        """One-hot, or else random unit vectors. The last place is for all invented levels."""
+        rng, places = self.stream("levels"), []
+        for category in self.categories:
+            if category.known <= _LEVEL_AXES:
+                places.append(np.eye(category.known + 1, category.known, dtype=np.float32))
+            else:
+                vectors = rng.standard_normal((category.known + 1, _LEVEL_AXES), np.float32)
+                places.append(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+        return places
+
+    def _found_groups(self, side: int) -> Groups | None:
+        numbers = [v for v in self.variables if isinstance(v, Number)]
+        columns = [(v.real, v.fake)[side] for v in numbers]
+        windows = overlapping_windows(columns) if columns else None
+        return windows or repeated_rows(self.hashes[side], self.hashes[1 - side])
+
+    def _side(self, columns: list[Numbers], groups: Groups | None, name: str) -> Side:
+        size, rng, count = len(columns[0]), self.stream(name), len(self.numbers)
+        most = min(_MOST_ROWS, max(_MOST_VALUES // len(columns), _LEAST_ROWS))
+        rows = rng.choice(size, min(size, most), replace=False)
+        split = len(rows) // 2
+        if groups:
+            turns = rng.random(groups.ids.max() + 1)[groups.ids[rows]]
+            is_held = turns >= np.sort(turns)[split]
+            rows, split = rows[is_held.argsort(kind="stable")], int(np.count_nonzero(~is_held))
+        numbers = np.empty((count, len(rows)), np.float32)
+        for row, variable, column in zip(numbers, self.numbers, columns, strict=False):
+            row[:] = variable.scale.compressed(column[rows])
+        codes = np.array([column[rows] for column in columns[count:]], np.intp)
+        return Side(size, groups, rows, split, numbers.T, codes.reshape(-1, len(rows)).T)
+
+    def _part(self, side: Side, part: slice, name: str) -> Part:
+        numbers = np.ascontiguousarray(side.numbers[part])
+        blurred = self.stream(f"blur {name}").standard_normal(numbers.shape, np.float32)
+        blurred *= self.tolerance
+        blurred += numbers
+        return Part(side.rows[part], numbers, blurred, side.codes[part])
+
+
+def _fingerprint(variable: Variable) -> float:
+    """An order for the columns that follows from their contents."""
+    first = variable.real[:256].astype(np.float64)
+    values = variable.scale.compressed(first) if isinstance(variable, Number) else first
+    return abs(float(values @ np.sin(math.e * np.arange(len(values)) ** 2)))
+
+
+def _in_one_precision(number: Number) -> tuple[Numbers, Numbers]:
+    if not (is_single(number.ordered_real) or is_single(number.ordered_fake)):
+        return number.real, number.fake
+    with np.errstate(over="ignore"):
+        return number.real.astype(np.float32), number.fake.astype(np.float32)
 
 
 def some_rows(rows: Floats, most: int, rng: np.random.Generator) -> Floats:
     return rows if len(rows) <= most else rows[rng.choice(len(rows), most, replace=False)]
-
-
-def _scaled(rows: Numbers, centre: Floats, scales: Floats) -> Floats:
-    with np.errstate(over="ignore"):
-        scaled = np.subtract(rows, centre, dtype=np.float64)
-        scaled /= scales
-    # A diverged generator must fail, not overflow.
-    return scaled.clip(-_FARTHEST, _FARTHEST, out=scaled)

@@ -17,7 +17,7 @@ def validate(command, rng):
         return pd.DataFrame({"kind": kind, "x": x + 9 * (kind == "far"), "y": 3 + y})
 
     frame(2000, ["far", "near"]).to_csv("real.csv")
-    frame(2000, ["far", "near"])[["y", "x"]].to_csv("good.csv", index=False)
+    frame(2000, ["far", "near"])[["y", "kind", "x"]].to_csv("good.csv", index=False)
     np.save("collapsed.npy", frame(2000, ["near"])[["x", "y"]])
     np.save("few.npy", frame(30, ["far", "near"])[["x", "y"]])
     return lambda options: command(f"validate --no-scores {options}")
@@ -28,7 +28,7 @@ def validate(command, rng):
     [("good.csv", 0, "pass"), ("collapsed.npy", 1, "fail"), ("few.npy", 3, "inconclusive")],
 )
 def test_exit_codes(validate, name, code, verdict):
-    result = validate(f"--generated {name} --data real.csv --json")
+    result = validate(f"--generated {name} --data real.csv --json --ignore kind")
     assert (result.exit_code, json.loads(result.stdout)["verdict"]) == (code, verdict)
 
 

@@ -9,24 +9,37 @@ import numpy as np
 
 from analytic.arrays import Floats
 from empirical.neighbours import nearest_neighbours
-from empirical.validation.checks.cells import found_cells
+from empirical.validation.checks.evidence import Evidence
+from empirical.validation.findings import Finding, Rank
 from empirical.validation.samples import some_rows
 
-_NEIGHBOURHOOD = 32
-_SMALLEST_MODE = 20
+# Beyond this many dimensions, noise that hides a copy from its neighbours is not slight.
+_FEW_DIMENSIONS = 4
+_NEIGHBOURHOOD, _SMALLEST_MODE = 32, 20
+# Counts and means must both be too steady, so these two levels multiply.
+_STEADY_COUNTS, _STEADY_MEANS, _STEADY_RANKS = 0.05, 0.03, 0.005
+# Of the variance that independent or evenly spaced samples give; simulated never to fall so low.
+_STEADY_NEARBY = 0.8
 
 # The real and the generated points of each mode.
 Pairs = list[tuple[Floats, Floats]]
 
 
-def follows_the_data(real: Floats, fake: Floats, rng: np.random.Generator) -> bool:
-    cells = found_cells(some_rows(real, 5000, rng), math.inf, rng)
-    real_modes, fake_modes = (cells.owners[cells.locate(rows)] for rows in (real, fake))
+def check_evenness(evidence: Evidence, rng: np.random.Generator) -> list[Finding]:
+    samples = evidence.samples
+    if not 0 < len(samples.numbers) <= _FEW_DIMENSIONS or samples.real.size < _SMALLEST_MODE:
+        return []
+    real, fake = (side.numbers.astype(np.float64) for side in (samples.real, samples.fake))
+    cells = evidence.found_cells
+    real_modes, fake_modes = (cells.owners[cells.nearest(rows)[0]] for rows in (real, fake))
     pairs = [(real[real_modes == mode], fake[fake_modes == mode]) for mode in np.unique(real_modes)]
     pairs = [pair for pair in pairs if min(map(len, pair)) >= _SMALLEST_MODE]
-    if _follows_in_counts_and_means(pairs):
-        return True
-    return _follows_in_rank(pairs, rng) if real.shape[1] == 1 else _follows_nearby(real, fake, rng)
+    if not _follows_in_counts_and_means(pairs):
+        is_line = real.shape[1] == 1
+        if not (_follows_in_rank(pairs, rng) if is_line else _follows_nearby(real, fake, rng)):
+            return []
+    message = "the samples follow the data point by point, as only copies do"
+    return [Finding("copies", message, rank=Rank.COPIES, symptom_of=frozenset({"copies"}))]
 
 
 def _follows_in_counts_and_means(pairs: Pairs) -> bool:
@@ -38,7 +51,7 @@ def _follows_in_counts_and_means(pairs: Pairs) -> bool:
     if len(pairs) < 2 or (len(pairs) < 4 and np.ptp(real) <= 1):
         return False
     expected = real * (fake.sum() / real.sum())
-    if chdtr(len(pairs) - 1, np.sum((fake - expected) ** 2 / expected)) > 0.05:
+    if chdtr(len(pairs) - 1, np.sum((fake - expected) ** 2 / expected)) > _STEADY_COUNTS:
         return False
     scores = []
     for x, y in pairs:
@@ -46,7 +59,7 @@ def _follows_in_counts_and_means(pairs: Pairs) -> bool:
         varying = variances > 1e-12
         shift = (y.mean(axis=0) - x.mean(axis=0)) @ axes[:, varying]
         scores += [*len(y) * shift**2 / variances[varying]]
-    return bool(scores and chdtr(len(scores), sum(scores)) <= 0.03)
+    return bool(scores and chdtr(len(scores), sum(scores)) <= _STEADY_MEANS)
 
 
 def _follows_in_rank(pairs: Pairs, rng: np.random.Generator) -> bool:
@@ -62,7 +75,7 @@ def _follows_in_rank(pairs: Pairs, rng: np.random.Generator) -> bool:
         cramer = m * np.mean(np.where(order < n, 1 / n, -1 / m).cumsum() ** 2)
         # That tail is below √(8/π)·exp(−1/(8x)).
         surprises.append(max(1 / (8 * cramer) - math.log(8 / math.pi) / 2, 0))
-    return bool(surprises and gammaincc(len(surprises), sum(surprises)) <= 0.005)
+    return bool(surprises and gammaincc(len(surprises), sum(surprises)) <= _STEADY_RANKS)
 
 
 def _follows_nearby(real: Floats, fake: Floats, rng: np.random.Generator) -> bool:
@@ -73,6 +86,7 @@ def _follows_nearby(real: Floats, fake: Floats, rng: np.random.Generator) -> boo
     pooled, share = np.vstack([real, fake]), len(fake) / (len(real) + len(fake))
     if len(pooled) < 30 * _NEIGHBOURHOOD:
         return False
-    _, indices = nearest_neighbours(some_rows(pooled, 2000, rng), pooled, _NEIGHBOURHOOD)
+    probes = some_rows(pooled, 2000, rng)
+    _, indices = nearest_neighbours(probes, pooled, _NEIGHBOURHOOD, device="cpu")
     variance = np.mean(((indices >= len(real)).mean(axis=1) - share) ** 2) * _NEIGHBOURHOOD
-    return bool(variance < 0.8 * min(share, 1 - share) * share * (1 - share))
+    return bool(variance < _STEADY_NEARBY * min(share, 1 - share) * share * (1 - share))

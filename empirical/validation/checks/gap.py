@@ -1,136 +1,52 @@
-"""How far the generator is from its reference, whether chance explains that, and what is off."""
+"""The gap's failing views, and the known mistakes that a family's generator resembles."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from analytic.arrays import Floats
-from empirical.validation.checks.check import Check
-from empirical.validation.references.contrast import (
-    ABSOLUTE,
-    DISTANCE,
-    LOCATION,
-    SCALE,
-    SHAPE,
-    SLOPE,
-    Reference,
-)
-from empirical.validation.samples import Samples
+from empirical.validation.checks.evidence import Evidence
+from empirical.validation.findings import COLUMN_CAUSES, MODE_CAUSES, Finding, Rank
 
-FALSE_ALARMS = 0.02
+# Each later cause in one view is listed just after the one before it.
+_NEXT = 0.999
+_FAR_LARGER = 2.0
 
 
-@dataclass(frozen=True)
-class Gap:
-    size: float
-    noise: float
-    verdict: str
-    reason: str
-    # How many times as many samples an inconclusive verdict needs.
-    growth: float = 1.0
+def check_gap(evidence: Evidence, rng: np.random.Generator) -> list[Finding]:
+    gap, reference = evidence.gap, evidence.reference
+    findings, said = [], set()
+    for judged in gap.views:
+        # A view that would explain a failure is given even if it does not fail by itself.
+        is_large = judged.size > 0 and judged.estimate > judged.tolerance
+        subject = judged.view.group, judged.view.findings[0].columns or judged.view.name
+        if (judged.fails or is_large) and (subject, judged.view.findings[0].rank) not in said:
+            said.add((subject, judged.view.findings[0].rank))
+            role = "fault" if judged.fails and gap.verdict == "fail" else "explanation"
+            findings += [
+                replace(finding, size=judged.size * _NEXT**place, role=role)  # type: ignore[arg-type]
+                for place, finding in enumerate(judged.view.findings)
+            ]
+    findings = _with_hidden_fault_first(findings)
+    if gap.verdict == "fail":
+        findings += [
+            Finding(cause, message, "explanation", Rank.KNOWN_MISTAKE)
+            for cause, message in reference.lookalikes.items()
+        ]
+    causes = ["location", "scale", "shape"] if evidence.judged.numbers else []
+    causes += ["dependence", "direction", "joint"] if len(evidence.judged.variables) > 1 else []
+    causes += ["labels"] if evidence.judged.label is not None else []
+    message = "no view shows this as a cause"
+    return findings + [Finding(cause, message, "clear") for cause in causes]
 
 
-def judge_gap(reference: Reference, q: int, tolerance: float) -> Gap:
-    observed, sampling = reference.observed, reference.sampling
-    noise = _usual_limit(sampling)
-    noise[DISTANCE] = min(noise[DISTANCE], reference.most_noise)
-    size = _size(observed, noise, q)
-    if reference.kind == "noise":
-        size = min(size, reference.distance)
-    # Unlike W2's, the noise in W1 falls like 1/√n whatever the modes and tails.
-    resolution = max(noise[ABSOLUTE], 2 * reference.margins[0])
-    typical = min(np.mean(sampling[:, DISTANCE] ** 2), noise[DISTANCE] ** 2)
-    surely_small = observed[DISTANCE] ** 2 - typical <= tolerance**2
-
-    def result(verdict: str, reason: str, growth: float = 1.0) -> Gap:
-        shown = size if reference.doubt is None else _size(reference.doubt.observed, noise, q)
-        return Gap(shown, float(noise[DISTANCE]), verdict, reason, growth)
-
-    within = size <= tolerance and resolution <= tolerance and not reference.doubt
-    if within and (surely_small or not _differs(reference)):
-        return result("pass", f"the gap is within the tolerance of {tolerance:g}")
-    chance = _usual_limit(reference.chance)
-    proven = _size(observed, chance, q)
-    if _differs(reference) and min(proven, size - reference.margins[1]) > tolerance:
-        return result("fail", f"the gap is beyond the tolerance of {tolerance:g}")
-    # Enough samples to resolve the tolerance, and to put the gap clearly on one side of it.
-    spread = max(chance[ABSOLUTE], 2 * reference.margins[1])
-    room = (
-        tolerance if size <= tolerance < resolution else max(abs(size - tolerance), tolerance / 4)
-    )
-    growth = max(2.0, 2 * (spread / min(room, tolerance)) ** 2)
-    if resolution > tolerance:
-        reason = f"with so few samples, noise hides a gap of the tolerance, {tolerance:g}"
-    elif observed[DISTANCE] > 2 * reference.most_noise and not _differs(reference):
-        reason = "a few generated values lie far outside the data, too few to rule out chance"
-    else:
-        reason = f"noise leaves open which side of the tolerance of {tolerance:g} the gap is on"
-    return result(
-        "inconclusive", reference.doubt.reason if reference.doubt else reason, min(growth, 1e6)
-    )
-
-
-def name_causes(
-    samples: Samples, reference: Reference, gap: Gap, tolerance: float, *, displaced: bool = False
-) -> dict[str, Check]:
-    """Split a failed gap into location, scale and shape, and blame the large parts.
-
-    `displaced` says that the mode checks have shown the mean or the spread to be off.
-    """
-    fake, wanted = samples.fake, reference.rows
-    parts = {"location": LOCATION, "scale": SCALE, "shape": SHAPE}
-    beyond = _beyond(reference.observed, _usual_limit(reference.sampling))
-    beyond[SCALE] = max(beyond[SCALE], beyond[SLOPE] * (beyond[SHAPE] < beyond[SLOPE]))
-    sizes = beyond[[*parts.values()]]
-    blamed = (sizes >= min(tolerance, sizes.max() / 2)) & (gap.verdict == "fail")
-    blamed[:2] |= displaced & (reference.observed[[LOCATION, SCALE]] > tolerance)
-    shifts = fake.mean(axis=0) - wanted.mean(axis=0)
-    worst = int(np.abs(shifts).argmax())
-    where = f" in {samples.column(worst)}" * (samples.d > 1)
-    side = "high" if shifts[worst] > 0 else "low"
-    ratio = math.sqrt(fake.var(axis=0).sum() / max(wanted.var(axis=0).sum(), 1e-300))
-    uneven = samples.d > 1 and abs(ratio - 1) < reference.observed[SCALE] / 2
-    faults = {
-        "location": f"the mean is {abs(shifts[worst]):.3g} standard deviations too {side}{where}",
-        "scale": "the spread is wrong in some directions: check the variances and correlations"
-        if uneven
-        else f"the spread is {ratio:.3g} times what it should be",
-        "shape": f"beyond mean and spread, the shape is off by {sizes[-1]:.3g} standard deviations",
-    }
-    checks = {
-        name: Check(not wrong, faults[name] if wrong else f"{size:.3f} beyond noise")
-        for name, size, wrong in zip(parts, sizes, blamed, strict=True)
-    }
-    if gap.verdict != "fail":
-        return checks
-    lookalikes = dict(reference.lookalikes)
-    if reference.kind == "family" and reference.distance < reference.floor - tolerance / 2:
-        lookalikes["family"] = (
-            "the generator is nearer to the data than any in this family can be, so it is not "
-            "in the family: validate it without one"
-        )
-    return {name: Check(False, message) for name, message in lookalikes.items()} | checks
-
-
-def _usual_limit(replicates: Floats) -> Floats:
-    return np.quantile(replicates, 0.95, axis=0)
-
-
-def _beyond(observed: Floats, noise: Floats) -> Floats:
-    return np.sqrt(np.maximum(observed**2 - noise**2, 0))
-
-
-def _size(observed: Floats, noise: Floats, q: int) -> float:
-    """Each of these is at most W_q, and separated modes or heavy tails disturb the later less."""
-    sizes = _beyond(observed, noise)
-    moments = math.hypot(sizes[LOCATION], max(sizes[SCALE], sizes[SLOPE]) * (q == 2))
-    return float(max(sizes[DISTANCE], sizes[ABSOLUTE], moments))
-
-
-def _differs(reference: Reference) -> bool:
-    """One test for all the contrasts: the rank of the most unusual one among the replicates'."""
-    rows = np.vstack([reference.observed, reference.chance])[:, :SHAPE]
-    middle, high = np.quantile(rows, [0.5, 0.9], axis=0)
-    unusual = ((rows - middle) / (high - middle + 1e-9)).max(axis=1)
-    return bool(np.mean(unusual >= unusual[0]) <= FALSE_ALARMS)
+def _with_hidden_fault_first(findings: list[Finding]) -> list[Finding]:
+    """A fault that is spread over many columns may just show in a few, which do not explain it."""
+    sizes = {f.columns: f.size for f in reversed(findings) if f.cause in COLUMN_CAUSES}
+    spread = [f for f in findings if f.rank in (Rank.DIRECTION, Rank.RADIUS) and f.role == "fault"]
+    hidden = min(spread, key=lambda finding: (finding.rank, -finding.size), default=None)
+    is_named = any(finding.cause in ("dependence", "labels") for finding in findings)
+    if not hidden or is_named or hidden.size <= _FAR_LARGER * math.hypot(*sizes.values()):
+        return findings
+    first = replace(hidden, rank=Rank.SPECIFIC, symptom_of=MODE_CAUSES | {"copies", "finite"})
+    return [first if finding is hidden else finding for finding in findings]

@@ -1,189 +1,237 @@
-"""Missing and underweight modes, and mass between them.
+"""Modes that are missing, underweight or collapsed, mass between them, and holes within one."""
 
-The cells are drawn from half of the data and counted on the other half, so each test is exact.
-"""
-
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analytic.arrays import Floats, Indices
-from empirical.neighbours import nearest_neighbours
-from empirical.validation.checks.cells import Cells, found_cells, labelled_cells
-from empirical.validation.checks.check import Check, too_few
+from analytic.arrays import Indices, Numbers
+from empirical.validation.checks.cells import Cells, dithered, given_cells, labelled_cells
+from empirical.validation.checks.evidence import Evidence
+from empirical.validation.findings import ANY_CAUSE, Finding, Rank
+from empirical.validation.report import Mode
 from empirical.validation.samples import Samples
 
-FALSE_ALARMS = 0.005  # for each of the four tests
+FALSE_ALARMS = 0.003  # for each of the five tests
 # Generated mass over real mass, below which a mode is missing, is underweight, or is underweight
 # enough to be named once the gap has failed.
 MISSING, UNDERWEIGHT, LIGHT = 0.15, 0.5, 0.8
-_MOST_DRAWN_FROM = 6000
+# The share of the samples between modes that fails, beyond the data's, in tolerances.
+_STRAYS = 0.25
+# With more of the samples off the modes than this, they are in the wrong place and not left out.
+_MOSTLY_ASTRAY = 0.5
+# Leaving out a share s moves a column's W₂ by at most about this many times √s, as its values are
+# clipped at 4 units on either side.
+_MOST_MOVED = 8.0
+_COLLAPSED = 0.5  # a mode's median radius, over the data's
+_POINT = 1e-4  # the radius, in units, of a mode that has no width to lose
+# A hole has under this share of its mass after the blur, and holds at least this much of the data,
+# so that a thin tail is not called a mode.
+_EMPTY, _LEAST_HOLE = 0.25, 0.015
+_MOST_COUNTED, _NAMED = 20_000, 3
 
 
-@dataclass(frozen=True)
-class Mode:
-    name: str
-    centre: tuple[float, ...]
-    real_share: float
-    generated_share: float
-    state: str  # "covered", "underweight" or "missing"
-
-
-class ModeFindings(NamedTuple):
-    checks: dict[str, Check]
-    modes: list[Mode]
-    # Whether the modes are in order only once the generator's mean and spread are put right.
-    displaced: bool = False
-
-
-def check_modes(
-    samples: Samples,
-    real: Floats,
-    given: Floats | tuple[Sequence[str], Indices] | None,
-    tolerance: float,
-    causes: set[str],
-    rng: np.random.Generator,
-) -> ModeFindings:
-    """`given` is centres, or the classes with each real row's. `causes` are the failed gap's."""
-    order, fake = rng.permutation(len(real)), samples.fake
-    drawn, held = np.split(order, [min((len(real) + 1) // 2, _MOST_DRAWN_FROM)])
-    slack, names = tolerance * samples.d**0.5, None
-    if given is None:
-        cells = found_cells(real[drawn], slack, rng)
-        count = cells.owners.max() + 1
-    elif isinstance(given, tuple):
-        cells = labelled_cells(real[drawn], given[1][drawn], slack, rng)
-        names, count = given[0], len(given[0])
+def check_modes(evidence: Evidence, rng: np.random.Generator) -> list[Finding]:
+    samples = evidence.judged
+    # A family's optimum has what modes it can, which need not be the data's.
+    if not samples.numbers or (evidence.has_family and evidence.centres is None):
+        return []
+    if evidence.centres is not None:
+        cells = given_cells(samples, evidence.centres)
+    elif evidence.classes is not None:
+        cells = labelled_cells(samples, evidence.classes.of_row)
     else:
-        cells = Cells.around(given, np.arange(len(given)), real[drawn], slack)
-        count = len(given)
-    settings = cells, real[held], names, count, given is None, tolerance, causes
-    found = _findings(samples, *settings)
-    if all(found.checks.values()) or not (spread := fake.var(axis=0).sum()):
-        return found
-    moved = (fake - fake.mean(axis=0)) * (real.var(axis=0).sum() / spread) ** 0.5
-    in_place = _findings(replace(samples, fake=moved + real.mean(axis=0)), *settings)
-    return in_place._replace(displaced=True) if all(in_place.checks.values()) else found
+        cells = evidence.found_cells
+    fake = samples.fake.numbers[:_MOST_COUNTED]
+    findings = _Counts(evidence, cells, fake).findings()
+    real = samples.real.numbers[:_MOST_COUNTED]
+    if any(finding.role == "fault" for finding in findings) and evidence.gap.verdict == "fail":
+        # Modes that are all in order once each column's mean and spread are put right are only
+        # displaced, which the columns' own views say.
+        stretch = real.std(axis=0) / np.maximum(fake.std(axis=0), 1e-3)
+        moved = real.mean(axis=0) + stretch * (fake - fake.mean(axis=0))
+        in_place = _Counts(evidence, cells, moved).findings()
+        return in_place if all(finding.role != "fault" for finding in in_place) else findings
+    return findings
 
 
-def _findings(
-    samples: Samples,
-    cells: Cells,
-    held: Floats,
-    names: Sequence[str] | None,
-    count: int,
-    searched: bool,
-    tolerance: float,
-    causes: set[str],
-) -> ModeFindings:
-    fake = samples.fake
-    real_cells, fake_cells = cells.locate(held), cells.locate(fake)
-    in_real, in_fake = cells.count(real_cells), cells.count(fake_cells)
-    separate = not searched or count > 1
-    modes = _modes(samples, cells, in_real, in_fake, names, count * separate, bool(causes))
-    faults = [_described(modes, state) for state in ("missing", "underweight")]
-    # In one lump of data, a wrong mean or spread is the better name for what is empty or outside.
-    explained = not separate and bool(causes & {"location", "scale"})
-    if searched and not any(faults) and not explained:
-        faults = [_holes(samples, cells, held, real_cells, fake_cells, tolerance)]
-    covered = f"all {len(modes)} are covered" if modes else "no separate modes, and no empty region"
-    outside, usual = in_fake[0] / len(fake), in_real[0] / len(held)
-    strays = outside - usual > tolerance / 4 and not explained
-    strays &= too_few(in_real[0], len(held), in_fake[0], len(fake)) <= FALSE_ALARMS
-    place = "between or outside the modes" if separate else "away from the data"
-    checks = {
-        "modes": Check(not any(faults), ". ".join(filter(None, faults)) or covered),
-        "between": Check(
-            not strays,
-            f"{outside:.1%} of the samples lie {place}, against {usual:.1%} of real ones",
-        ),
-    }
-    return ModeFindings(checks, modes)
+class _Placed:
+    """Rows, each with its nearest cell and mode, and whether it is inside that cell's ball."""
+
+    def __init__(self, cells: Cells, numbers: Numbers, points: Numbers) -> None:
+        self.numbers, self.points, self.size = numbers, points, len(points)
+        self.cells, distances = cells.nearest(points)
+        self.modes = cells.owners[self.cells]
+        self.inside = distances <= cells.radii[self.cells]
+        self.strays = self.size - int(np.count_nonzero(self.inside))
+
+    def count(self, modes: int, *, inside: bool) -> Indices:
+        chosen = self.modes[self.inside] if inside else self.modes
+        return np.bincount(chosen + 1, minlength=modes + 1)[1:]
 
 
-def _modes(
-    samples: Samples,
-    cells: Cells,
-    in_real: Indices,
-    in_fake: Indices,
-    names: Sequence[str] | None,
-    count: int,
-    gap_failed: bool,
-) -> list[Mode]:
-    members = cells.owners == np.arange(count)[:, None]
-    real, fake, level = members @ in_real[1:], members @ in_fake[1:], FALSE_ALARMS / max(count, 1)
-    n, m = int(in_real.sum()), int(in_fake.sum())
-    missing = _is_missing(fake, m, real, n)
-    # Weight is judged among the samples that reach a mode, so that blur is not blamed twice.
-    light = fake * real.sum() < (LIGHT if gap_failed else UNDERWEIGHT) * real * fake.sum()
-    light &= too_few(fake, fake.sum(), real, real.sum()) <= level
-    states = np.where(missing, "missing", np.where(light, "underweight", "covered")).tolist()
-    weights = members * (in_real[1:] + 0.5)
-    centres = samples.restored(weights @ cells.centres / weights.sum(axis=1).clip(0.5)[:, None])
-    return [
-        Mode(
-            names[i] if names else f"{i} at {_place(centres[i], samples)}",
-            tuple(centres[i].tolist()),
-            float(real[i] / n),
-            float(fake[i] / m),
-            states[i],
+class _Counts:
+    """The held-out real rows and these generated ones, counted in the cells."""
+
+    def __init__(self, evidence: Evidence, cells: Cells, fake: Numbers) -> None:
+        samples = evidence.judged
+        self.evidence, self.samples, self.cells = evidence, samples, cells
+        self.is_search = evidence.centres is None and evidence.classes is None
+        self.held = slice(samples.real.split, samples.real.split + _MOST_COUNTED)
+        self.real = self._placed(samples.real.numbers[self.held], "real")
+        self.fake = self._placed(fake, "generated")
+        self.count = len(evidence.classes.names) if evidence.classes else cells.n_modes
+        self.count *= not self.is_search or self.count > 1
+
+    def _placed(self, numbers: Numbers, name: str) -> _Placed:
+        if self.is_search:
+            return _Placed(self.cells, numbers, dithered(self.samples, numbers, f"dither {name}"))
+        return _Placed(self.cells, numbers, self.samples.reduced(numbers))
+
+    def findings(self) -> list[Finding]:
+        modes, count = self._modes(), self.count
+        covered = f"all {count} are covered" if count else "no separate modes, and no empty region"
+        findings = [Finding("modes", covered, "clear", details={"modes": tuple(modes)})]
+        for state in "missing", "underweight":
+            if chosen := [mode for mode in modes if mode.state == state]:
+                findings.append(self._short_of(chosen, state))
+        if len(findings) == 1:
+            findings += [*self._collapsed(modes), *self._holes()]
+        return [*findings, self._between()]
+
+    @cached_property
+    def _excess_of_strays(self) -> float:
+        return self.fake.strays / self.fake.size - self.real.strays / self.real.size
+
+    def _is_below(self, share: float, fake: Any, m: int, real: Any, n: int) -> NDArray[np.bool_]:
+        """For each place, whether its count in m is surely below that share of its count in n."""
+        level = FALSE_ALARMS / max(len(real), 1)
+        return (fake * n < share * real * m) & (self.evidence.too_few(fake, m, real, n) <= level)
+
+    def _modes(self) -> list[Mode]:
+        if not self.count:
+            return []
+        n, m = self.real.size, self.fake.size
+        real, fake = (side.count(self.count, inside=True) for side in (self.real, self.fake))
+        # A blurred mode loses its samples to the space around it, and not to other modes.
+        near_real, near_fake = (s.count(self.count, inside=False) for s in (self.real, self.fake))
+        around = near_fake * n / np.maximum(near_real * m, 1)
+        missing = self._is_below(MISSING, fake, m, real, n) & (around < UNDERWEIGHT)
+        least = LIGHT if self.evidence.gap.verdict == "fail" else UNDERWEIGHT
+        light = self._is_below(least, fake, fake.sum(), real, real.sum()) & (around < LIGHT)
+        states = np.where(missing, "missing", np.where(light, "underweight", "covered")).tolist()
+        modes = []
+        for i, state in enumerate(states):
+            centre, place = self._centre(self.real.modes == i)
+            if self.evidence.centres is not None:
+                centre = tuple(map(float, self.evidence.centres[i]))
+                place = _place(self.samples, centre)
+            name = self.evidence.classes.names[i] if self.evidence.classes else f"{i} at {place}"
+            modes.append(Mode(name, centre, float(real[i] / n), float(fake[i] / m), state))
+        return modes
+
+    def _centre(self, members: NDArray[np.bool_]) -> tuple[tuple[float, ...], str]:
+        """The mean of these real rows in the data's units and the table's order, and in words."""
+        rows = self.real.numbers[members]
+        means = rows.mean(axis=0, dtype=np.float64) if len(rows) else np.zeros(rows.shape[1])
+        pairs = sorted(zip(self.samples.numbers, means, strict=True), key=lambda p: p[0].position)
+        centre = tuple(number.scale.restored(float(mean)) for number, mean in pairs)
+        return centre, _place(self.samples, centre)
+
+    def _short_of(self, modes: list[Mode], state: str) -> Finding:
+        listed = "; ".join(
+            f"mode {mode.name} has {mode.generated_share:.1%} instead of {mode.real_share:.1%}"
+            for mode in modes[:_NAMED]
         )
-        for i in range(count)
-    ]
+        verb, more = "is" if len(modes) == 1 else "are", "; and more" if modes[_NAMED:] else ""
+        message = f"{len(modes)} of {self.count} modes {verb} {state}: {listed}{more}"
+        lacking = sum(mode.real_share - mode.generated_share for mode in modes)
+        finding = Finding("modes", message, rank=Rank.MODES, size=lacking)
+        # A mode's samples may have been moved elsewhere, or its column may be wrong as a whole.
+        columns = self.evidence.gap.by_column.values()
+        worst = max((view.size for view in columns if view.fails), default=0.0)
+        is_slight = worst > _MOST_MOVED * np.sqrt(lacking)
+        if self._excess_of_strays > min(_MOSTLY_ASTRAY, lacking / 2) or is_slight:
+            return replace(
+                finding, rank=Rank.DIVERSITY, symptom_of=ANY_CAUSE - {"between", "modes"}
+            )
+        return finding
+
+    def _between(self) -> Finding:
+        real, fake, tolerance = self.real, self.fake, self.samples.tolerance
+        place = "between or outside the modes" if self.count else "away from the data"
+        message = (
+            f"{fake.strays / fake.size:.1%} of the samples lie {place}, against "
+            f"{real.strays / real.size:.1%} of real ones"
+        )
+        pvalue = self.evidence.too_few(real.strays, real.size, fake.strays, fake.size)
+        if self._excess_of_strays <= _STRAYS * tolerance or pvalue > FALSE_ALARMS:
+            return Finding("between", message, "clear")
+        if not self.count:
+            return Finding("between", message, rank=Rank.HOLE, symptom_of=ANY_CAUSE)
+        # It is the better name for a wrong shape, unless that is in one column of several.
+        views = self.evidence.gap.by_column.values()
+        shapes = [v.size for v in views if v.size and v.view.findings[0].cause == "shape"]
+        if len(shapes) == 1 and len(self.samples.numbers) > 2:
+            return Finding("between", message, rank=Rank.DIVERSITY, symptom_of=ANY_CAUSE)
+        causes = frozenset({"location", "scale", "support", "dependence"})
+        return Finding("between", message, size=1.005 * max(shapes, default=0), symptom_of=causes)
+
+    def _collapsed(self, modes: list[Mode]) -> list[Finding]:
+        """Modes that are all there, but far too narrow. The data's own unit cannot show that."""
+        ratios = {}
+        for index, mode in enumerate(modes):
+            x, y = (side.points[side.modes == index] for side in (self.real, self.fake))
+            if min(len(x), len(y)) < 2:
+                continue
+            real, fake = (np.linalg.norm(z - z.mean(axis=0), axis=1) for z in (x, y))
+            radius = np.median(real)
+            wide = np.count_nonzero(real >= radius), np.count_nonzero(fake >= radius)
+            pvalue = self.evidence.too_few(wide[1], len(y), wide[0], len(x))
+            is_narrow = radius > _POINT and np.median(fake) < _COLLAPSED * radius
+            if is_narrow and pvalue <= FALSE_ALARMS / len(modes):
+                ratios[mode.name] = np.median(fake) / radius
+        if not ratios:
+            return []
+        name = min(ratios, key=lambda name: ratios[name])
+        message = (
+            f"{len(ratios)} of {len(modes)} modes have collapsed: mode {name} is "
+            f"{ratios[name]:.2g} times as wide as in the data"
+        )
+        causes = frozenset({"scale", "support"})
+        return [Finding("diversity", message, rank=Rank.DIVERSITY, symptom_of=causes)]
+
+    def _holes(self) -> list[Finding]:
+        """Modes that overlap are found as one. A missing one still leaves cells empty."""
+        if not self.is_search:
+            return []
+        rng, k = self.samples.stream("holes"), len(self.cells.centres)
+        real_cells, fake_cells = (
+            self.cells.nearest(points + rng.normal(0, self.samples.tolerance, points.shape))[0]
+            for points in (self.real.points, self.fake.points)
+        )
+        real, fake = (np.bincount(cells, minlength=k) for cells in (real_cells, fake_cells))
+        n, m = self.real.size, self.fake.size
+        empty = self._is_below(_EMPTY, fake, m, real, n)
+        if real[empty].sum() / n < _LEAST_HOLE:
+            return []
+        message = (
+            f"a region is missing near {self._centre(real_cells == np.argmax(real * empty))[1]}: "
+            f"{fake[empty].sum() / m:.1%} of the samples lie where {real[empty].sum() / n:.1%} of "
+            "the data does"
+        )
+        return [Finding("modes", message, rank=Rank.HOLE, symptom_of=ANY_CAUSE - {"between"})]
 
 
-def _is_missing(fake: Indices, m: int, real: Indices, n: int) -> NDArray[np.bool_]:
-    """For each place, from its counts among m generated and n real samples."""
-    level = FALSE_ALARMS / max(len(real), 1)
-    return (fake * n < MISSING * real * m) & (too_few(fake, m, real, n) <= level)
-
-
-def _described(modes: list[Mode], state: str) -> str:
-    found = [mode for mode in modes if mode.state == state]
-    listed = "; ".join(
-        f"mode {mode.name} has {mode.generated_share:.1%} instead of {mode.real_share:.1%}"
-        for mode in found[:3]
+def _place(samples: Samples, centre: tuple[float, ...]) -> str:
+    """A point by all its columns, or by those in which it stands out most."""
+    pairs = [*zip(sorted(samples.numbers, key=lambda n: n.position), centre, strict=True)]
+    if len(pairs) <= _NAMED and all(n.label.startswith("column ") for n, _ in pairs):
+        return f"({', '.join(number.show(value) for number, value in pairs)})"
+    pairs.sort(
+        key=lambda pair: -abs(pair[1] - pair[0].scale.centre) / (pair[0].scale.unit or np.inf)
     )
-    verb, more = "is" if len(found) == 1 else "are", "; and more" * (len(found) > 3)
-    return f"{len(found)} of {len(modes)} modes {verb} {state}: {listed}{more}" * bool(found)
-
-
-def _holes(
-    samples: Samples,
-    cells: Cells,
-    held: Floats,
-    held_cells: Indices,
-    fake_cells: Indices,
-    tolerance: float,
-) -> str:
-    """Modes that overlap are found as one. A missing one still leaves cells empty."""
-    real, fake = (cells.count(found)[1:] for found in (held_cells, fake_cells))
-    n, m, owners = len(held), len(samples.fake), np.r_[cells.owners, -2]
-    empty = _is_missing(fake, m, real, n)
-    for cell in np.flatnonzero(empty):
-        # A mode that is only shifted or too narrow has empty cells too, at its fringe.
-        x = held[owners[held_cells] == owners[cell]]
-        y = samples.fake[owners[fake_cells] == owners[cell]]
-        y = y if len(y) else samples.fake
-        spread = y.std(axis=0) / np.maximum(x.std(axis=0), 1e-12)
-        moved = y.mean(axis=0) + spread * (held[held_cells == cell][:100] - x.mean(axis=0))
-        empty[cell] = np.median(nearest_neighbours(moved, y)[0]) > tolerance / 2 * samples.d**0.5
-    if not empty.any():
-        return ""
-    centre = samples.restored(cells.centres[np.argmax(real * empty)])
-    return (
-        f"a mode is missing near {_place(centre, samples)}: {fake[empty].sum() / m:.1%} of the "
-        f"samples lie where {real[empty].sum() / n:.1%} of the data does"
-    )
-
-
-def _place(point: Floats, samples: Samples) -> str:
-    """To a tenth of a standard deviation or better, whatever the offset."""
-    digits = 1 - np.floor(np.log10(samples.scales[:3])).astype(int)
-    shown = [
-        f"{round(x, k) + 0.0:.12g}" for x, k in zip(point.tolist(), digits.tolist(), strict=False)
-    ]
-    return f"({', '.join(shown)}{', ...' * (len(point) > 3)})"
+    shown = ", ".join(f"{number.label} = {number.show(value)}" for number, value in pairs[:_NAMED])
+    return f"({shown}{', ...' if pairs[_NAMED:] else ''})"

@@ -1,67 +1,44 @@
-"""The data as its own reference. Chance is what dealing out the pooled rows afresh gives."""
+"""The data as its own reference. The floor is the distance between two real samples."""
+
+import math
 
 import numpy as np
 
-from analytic.arrays import CHUNK, THREADS, Floats, chunks, map_on_threads, one_blas_thread
+from analytic.arrays import Floats, map_on_threads
 from analytic.distances.coupling import even_distance, even_pieces
+from analytic.distances.directions import even_blocks
 from analytic.distances.sliced import sliced_wasserstein
-from analytic.progress import progress_bar
-from empirical.validation.references.contrast import (
-    REPLICATES,
-    Reference,
-    contrast,
-    even_directions,
-    rooted,
-)
-from empirical.validation.samples import Samples, some_rows
+from empirical.validation.references.reference import Matrices, Reference
+from empirical.validation.samples import some_rows
 
-# A wild generated value is in every deal. Beyond this many floors it is not excused as noise.
-_MOST_FLOORS = 3
+_REDRAWS = 64  # over all directions together
+_MOST_ROWS = 100_000
 
 
-def against_data(
-    samples: Samples, q: int, most: int, rng: np.random.Generator, *, progress: bool
-) -> Reference:
-    real, fake = some_rows(samples.real, most, rng), some_rows(samples.fake, most, rng)
-    n, m, directions = len(real), len(fake), even_directions(samples.d, rng)
-    pooled, pieces = np.vstack([real, fake]), list(even_pieces(n, m))
-    # The first deal is the true one.
-    is_real = np.tile(np.arange(n + m) < n, (REPLICATES + 1, 1))
-    rng.permuted(is_real[1:], axis=1, out=is_real[1:])
-    redraws = max(64 // len(directions), 4)
-    first, second = (np.sort(rng.integers(n, size=(redraws, size))) for size in (n, m))
-
-    def along(direction: Floats) -> tuple[Floats, float]:
-        values = pooled @ direction
-        order = values.argsort()
-        ordered, own, powers = values[order], np.sort(values[:n]), []
-        for part in chunks(len(is_real), max(2 * CHUNK // (n + m), 1)):
-            dealt = is_real[part].take(order, axis=1)
-            x, y = (
-                np.array([ordered.take(np.flatnonzero(row)) for row in side])
-                for side in (dealt, ~dealt)
-            )
-            powers.append(contrast(x, y, pieces, q))
-        floors = even_distance(own[first], own[second], pieces, q)
-        return np.concatenate(powers), float(np.mean(floors**q))
-
-    results: list[tuple[Floats, float]] = []
-    with one_blas_thread(), progress_bar(len(directions), "sampling noise", shown=progress) as bar:
-        for part in chunks(len(directions), 2 * THREADS):
-            results += map_on_threads(along, list(directions[part]))
-            bar.update(part.stop - part.start)
-    powers, floors = zip(*results, strict=True)
-    deals, floor = rooted(np.mean(powers, axis=0), q), float(np.mean(floors) ** (1 / q))
-    margin = (1 / n + 1 / m) ** 0.5
-    return Reference(
-        kind="noise",
-        description=f"sampling noise between {n} and {m} real samples",
-        distance=sliced_wasserstein(samples.real, samples.fake, q, rng=rng).distance,
-        floor=floor,
-        observed=deals[0],
-        sampling=deals[1:],
-        simulate=lambda: deals[1:],
-        margins=(margin, margin),
-        rows=samples.real,
-        most_noise=_MOST_FLOORS * floor,
+def against_data(matrices: Matrices, q: int, rng: np.random.Generator) -> Reference:
+    real = some_rows(matrices.real, _MOST_ROWS, rng)
+    n, m, directions = (
+        len(real),
+        min(len(matrices.fake), _MOST_ROWS),
+        even_directions(matrices.d, rng),
     )
+    redraws = math.ceil(_REDRAWS / len(directions))
+    pieces, seeds = list(even_pieces(n, m)), rng.spawn(len(directions))
+
+    def cost(index: int) -> float:
+        ordered = np.sort(real @ directions[index])
+        first, second = (
+            np.sort(seeds[index].integers(n, size=(redraws, k), dtype=np.int32)) for k in (n, m)
+        )
+        return float(np.mean(even_distance(ordered[first], ordered[second], pieces, q) ** q))
+
+    floor = float(np.mean(map_on_threads(cost, range(len(directions)))) ** (1 / q))
+    distance = sliced_wasserstein(matrices.real, matrices.fake, q, rng=rng).distance
+    return Reference("noise", f"sampling noise between {n} and {m} real samples", distance, floor)
+
+
+def even_directions(d: int, rng: np.random.Generator) -> Floats:
+    """Whole orthogonal frames where they fit, since they measure a shift exactly."""
+    if d <= 3:
+        return even_blocks(1, (1, 16, 32)[d - 1], d, rng)
+    return even_blocks(math.ceil(32 / d), min(d, 128), d, rng)

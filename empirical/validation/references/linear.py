@@ -4,25 +4,23 @@ import math
 
 import numpy as np
 
-from analytic.arrays import CHUNK, Floats, chunks, map_on_threads, one_blas_thread
+from analytic.arrays import Floats
 from analytic.distances.cloud import Cloud, normal_scores
-from analytic.distances.coupling import even_pieces
 from analytic.distances.sliced import sliced_wasserstein
-from analytic.progress import progress_bar
 from analytic.sliced.fit import METHODS
 from analytic.sliced.frame import principal_frame
 from analytic.sliced.solve import compare_sliced, linear_distance
-from empirical.validation.references.contrast import (
-    DISTANCE,
-    REPLICATES,
+from empirical.validation.references.data import even_directions
+from empirical.validation.references.reference import (
     Doubt,
+    Matrices,
     Reference,
     caution,
-    contrast,
-    even_directions,
-    rooted,
+    optimum_size,
 )
-from empirical.validation.samples import Samples, some_rows
+from empirical.validation.samples import some_rows
+
+_MOST_ROWS, _REDRAWN_ROWS = 20_000, 256
 
 
 class _Axes:
@@ -84,74 +82,60 @@ class _Axes:
 
 
 def against_linear(
-    samples: Samples,
-    rank: int,
-    tolerance: float,
-    most: int,
-    rng: np.random.Generator,
-    *,
-    progress: bool,
+    matrices: Matrices, rank: int, tolerance: float, rng: np.random.Generator, *, progress: bool
 ) -> Reference:
-    real, fake, seed = samples.real, some_rows(samples.fake, most, rng), int(rng.integers(2**63))
+    real, fake = matrices.real, some_rows(matrices.fake, _MOST_ROWS, rng)
+    seed = int(rng.integers(2**63))
     fits = compare_sliced(real, rank, rng=seed, progress=progress)
-    best, axes, m = fits["exact"], _Axes(real, rank), len(fake)
-    directions = even_directions(samples.d, rng)
-    cells = m * normal_scores(m)
+    best, axes = fits["exact"], _Axes(real, rank)
+    directions = even_directions(matrices.d, rng)
+    projected, cells = np.sort(directions @ fake.T), len(fake) * normal_scores(len(fake))
 
-    def versus(rows: Floats, loadings: Floats, offsets: Floats, theta: Floats) -> Floats:
-        """The sample `rows @ loadings.T + offsets`, one column a direction, against ΘZ."""
-        spreads, powers = np.linalg.norm(directions @ theta, axis=1), []
-        for part in chunks(len(directions), max(2 * CHUNK // m, 8)):
-            projected = np.sort(loadings[part] @ rows.T + offsets[part, None])
-            powers.append(contrast(projected, np.outer(spreads[part], cells), even_pieces(m, m), 2))
-        return rooted(np.concatenate(powers).mean(axis=0), 2)
+    def gap_to(theta: Floats) -> float:
+        spreads = np.linalg.norm(directions @ theta, axis=1)
+        return float(np.sqrt(np.square(projected - np.outer(spreads, cells)).mean()))
 
-    def replicates(*, redraw: bool) -> Floats:
-        def one(own: np.random.Generator) -> Floats:
-            mean, truth = axes.redrawn(best.theta, own) if redraw else (np.zeros(samples.d), theta)
-            nearest = axes.turned(best.theta, truth) if redraw else theta
-            noise = own.standard_normal((m, rank))
-            bar.update()
-            return versus(noise, directions @ truth, directions @ mean, nearest)
+    def rows(theta: Floats) -> Floats:
+        return _balanced_noise(optimum_size(len(matrices.fake), matrices.d), rank, rng) @ theta.T
 
-        with one_blas_thread(), progress_bar(REPLICATES, "sampling noise", shown=progress) as bar:
-            return np.array(map_on_threads(one, rng.spawn(REPLICATES)))
-
-    def gap_to(theta: Floats) -> Floats:
-        return versus(fake, directions, np.zeros(len(directions)), theta)
+    def redraw(rng: np.random.Generator) -> tuple[Floats, Floats]:
+        mean, truth = axes.redrawn(best.theta, rng)
+        nearest, noise = axes.turned(best.theta, truth), _balanced_noise(_REDRAWN_ROWS, rank, rng)
+        # Θ is fixed only up to a rotation of the noise.
+        left, _, right = np.linalg.svd(truth.T @ nearest)
+        return noise @ nearest.T, mean + noise @ (truth @ left @ right).T
 
     # A thin factor of the generator's covariance, on the data's axes.
     values, vectors = np.linalg.eigh(np.atleast_2d(np.cov((fake @ axes.axes).T, ddof=0)))
     spread = axes.axes @ vectors * np.sqrt(np.maximum(values, 0))
     theta, doubt = axes.turned(best.theta, spread), None
-    if gap_to(theta)[DISTANCE] >= gap_to(best.theta)[DISTANCE]:
+    if gap_to(theta) >= gap_to(best.theta):
         theta = best.theta
     elif linear_distance(real, theta, rng=seed)[0] > best.distance + tolerance / 2:
         reason = "the generator spans worse axes, but the data is too small to be sure of that"
-        doubt = Doubt(reason, gap_to(best.theta))
-    observed = gap_to(theta)
-    gaps = {
-        name: gap_to(axes.turned(fits[name].theta, spread))[DISTANCE]
-        for name in ("pca", "surrogate")
-    }
-    closest = min(gaps, key=lambda name: gaps[name])
-    lookalike = f"this is the {METHODS[closest]} generator, not the sliced optimum"
+        doubt = Doubt(reason, rows(best.theta))
+    gaps = {name: gap_to(axes.turned(fits[name].theta, spread)) for name in ("pca", "surrogate")}
+    closest, lookalikes = min(gaps, key=lambda name: gaps[name]), {}
+    if gaps[closest] < min(gap_to(theta) / 2, tolerance):
+        lookalikes["objective"] = (
+            f"this is the {METHODS[closest]} generator, not the sliced optimum"
+        )
     return Reference(
         kind="family",
         description=f"the least for a linear generator of rank {rank}",
-        distance=sliced_wasserstein(real, samples.fake, n_projections=512, rng=rng).distance,
+        distance=sliced_wasserstein(real, matrices.fake, n_projections=512, rng=rng).distance,
         floor=best.distance,
-        observed=observed,
-        sampling=replicates(redraw=False),
-        simulate=lambda: replicates(redraw=True),
-        margins=(m**-0.5, (1 / len(real) + 1 / m) ** 0.5),
-        rows=rng.standard_normal((max(m, min(len(real), most)), rank)) @ theta.T,
+        rows=rows(theta),
+        redraw=redraw,
         doubt=doubt,
-        lookalikes={"objective": lookalike}
-        if gaps[closest] < min(observed[DISTANCE] / 2, tolerance)
-        else {},
+        lookalikes=lookalikes,
         optimum={
-            "mean": samples.centre.tolist(),
-            "theta": (samples.scales[:, None] * (best.theta if doubt else theta)).tolist(),
+            "mean": matrices.centre.tolist(),
+            "theta": (matrices.scales[:, None] * (best.theta if doubt else theta)).tolist(),
         },
     )
+
+
+def _balanced_noise(count: int, rank: int, rng: np.random.Generator) -> Floats:
+    noise = rng.standard_normal((count, rank))
+    return (noise - noise.mean(axis=0)) / noise.std(axis=0)

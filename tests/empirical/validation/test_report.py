@@ -2,8 +2,9 @@ import copy
 import json
 import subprocess
 import sys
-from dataclasses import replace
+from dataclasses import asdict, replace
 from html.parser import HTMLParser
+from pathlib import Path
 
 import numpy as np
 import prdc
@@ -55,16 +56,40 @@ def test_saving_and_loading(report, tmp_path):
         report.scores["density"] = 5
 
 
-def test_format_version_1_opens():
-    stored = json.loads("""{"format": "wgan-theory/validation", "version": 1, "verdict": "fail",
-        "checks": {"modes": {"passed": false, "message": "one is missing"}}, "q": 2,
-        "tolerance": 0.1, "n_real": 9, "n_generated": 8, "d": 1, "distance": 0.5, "floor": 0.1,
-        "floor_kind": "noise", "floor_description": "noise", "gap": 0.4, "noise": 0.2,
-        "samples_needed": null, "modes": [{"name": "a", "centre": [1.0], "real_share": 0.5,
-        "generated_share": 0.0, "state": "missing"}], "optimum": null, "baseline": null,
-        "scores": null, "critic": null, "sources": {}, "missing_modes": [0],
-        "underweight_modes": [], "causes": ["modes"], "diagnosis": ["modes: one is missing"]}""")
-    assert Validation.from_dict(stored).to_dict() == stored
+@pytest.mark.parametrize("name", ["modes", "family", "inconclusive", "nothing"])
+def test_a_report_of_version_1_opens_whole(name, tmp_path):
+    path = Path(__file__).parent / "version1" / f"{name}.json"
+    stored, loaded = json.loads(path.read_text()), Validation.load(path)
+    assert loaded.to_dict().items() >= (stored | {"version": 2}).items()
+    loaded.save(tmp_path / "again.json")
+    assert Validation.load(tmp_path / "again.json") == loaded
+    loaded.html(tmp_path / "page.html")
+    assert loaded.verdict in (tmp_path / "page.html").read_text()
+
+
+def edits(value):
+    """Copies of a JSON value with one entry wrong or missing."""
+    yield from (None, "x", -1, 1e999, [], {}, [[]], True)
+    if isinstance(value, dict):
+        for key, entry in value.items():
+            yield {name: kept for name, kept in value.items() if name != key}
+            yield from (value | {key: edited} for edited in edits(entry))
+    elif isinstance(value, list) and value:
+        yield from ([edited, *value[1:]] for edited in edits(value[0]))
+
+
+def test_an_edited_report_is_refused_or_usable(report):
+    refused = 0
+    for edited in edits(report.to_dict() | {"checks": {"modes": asdict(report.checks["modes"])}}):
+        try:
+            loaded = Validation.from_dict(edited)
+        except ValueError:
+            refused += 1
+        else:
+            assert (loaded.exit_code, str(loaded)[:7]) == (1, "verdict")
+    assert refused > 300
+    with pytest.raises(ValueError, match="does not follow"):
+        Validation.from_dict(report.to_dict() | {"verdict": "pass"})
 
 
 def test_the_page_is_self_contained_and_keeps_names_as_text(report, tmp_path):
@@ -82,7 +107,7 @@ def test_the_page_is_self_contained_and_keeps_names_as_text(report, tmp_path):
     report.html(tmp_path / "report.html")
     page = Page()
     page.feed((tmp_path / "report.html").read_text(encoding="utf-8"))
-    assert page.text.count(HOSTILE) == 3
+    assert page.text.count(HOSTILE) >= 3
     assert not {"script", "link", "a"} & {tag for tag, _ in page.tags}
     sources = [attributes["src"][:22] for _, attributes in page.tags if "src" in attributes]
     assert sources == ["data:image/png;base64,"] * 5
@@ -103,8 +128,11 @@ def test_only_an_earlier_page_is_replaced(tmp_path):
 def test_the_plot_marks_the_missing_mode(rng, tmp_path, d):
     real = rng.normal(size=(400, d)) + 20 * rng.integers(2, size=(400, 1))
     report = validate(rng.normal(size=(400, d)), real, rng=0)
-    data, _, marked = report.plot(tmp_path / "plot.png").axes[0].collections
-    far = data.get_offsets()[real[:, 0] > 10].mean(axis=0)
+    data, made, marked = report.plot(tmp_path / "plot.png").axes[0].collections
+    points, mark = data.get_offsets(), marked.get_offsets()[0]
+    nearest = np.argsort(np.linalg.norm(points - mark, axis=1))[: np.sum(real[:, 0] > 10)]
+    assert not np.any(np.linalg.norm(made.get_offsets() - mark, axis=1) < np.ptp(points[:, 0]) / 2)
+    far = points[nearest].mean(axis=0)
     assert marked.get_offsets()[0].tolist() == pytest.approx(far.tolist(), abs=1)
 
 
@@ -129,9 +157,9 @@ def test_each_problem_accepts_its_answer_and_no_other(problem):
 
 def test_samples_need_no_pytorch():
     script = (
-        "import sys; sys.modules['torch'] = None; import empirical, numpy;"
+        "import sys, empirical, numpy;"
         "fake, real = numpy.random.default_rng(0).random((2, 2000, 2));"
-        "print(empirical.validate(fake, real, rng=0).verdict)"
+        "print(empirical.validate(fake, real, rng=0).verdict, 'torch' in sys.modules)"
     )
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert run.stdout == "pass\n"
+    assert run.stdout == "pass False\n"

@@ -1,5 +1,6 @@
 """Verdicts under a known truth. The full calibration is benchmarks/verdicts.py."""
 
+import re
 from collections import Counter
 from functools import partial
 
@@ -94,9 +95,12 @@ def test_a_failure_names_its_cause(rng, d, cause, change, words):
     assert cause == "shape" or report.causes == [cause]
 
 
-def test_wrong_correlations_are_a_fault_of_scale(rng):
-    fake = rng.multivariate_normal([0, 0], [[1, 0.7], [0.7, 1]], 3000)
-    assert "correlations" in validate(fake, rng.normal(size=(3000, 2))).checks["scale"].message
+def test_a_flipped_correlation_is_not_a_missing_mode(rng):
+    real = rng.multivariate_normal([0, 0], [[1, 0.7], [0.7, 1]], (2, 3000))
+    report = validate(real[0] * [1, -1], real[1], names=["height", "weight"])
+    assert report.causes == ["dependence"]
+    found, wanted = re.search(r"height and weight is (.*) instead of (.*)", str(report)).groups()
+    assert (float(found), float(wanted)) == pytest.approx((-0.7, 0.7), abs=0.04)
 
 
 @pytest.mark.parametrize("change", [lambda x: x + 0.06, lambda x: 0.94 * x])
@@ -277,12 +281,18 @@ def test_units_and_offsets_change_nothing(scale, offset):
     assert moved.distance / scale == pytest.approx(plain.distance, rel=1e-5)
 
 
-def test_standardising_reveals_a_small_column(rng):
+def test_standardising_changes_the_distance_and_not_the_verdict(rng):
     real, fake = rng.normal(size=(2, 3000, 2)) * [1, 1e-3]
     fake[:, 1] += 5e-4
-    assert validate(fake, real).verdict == "pass"
-    report = validate(fake, real, standardise=True, names=["large", "small"])
-    assert "too high in small" in report.checks["location"].message
+    plain, scaled = (
+        validate(fake, real, standardise=flag, names=["large", "small"]) for flag in (False, True)
+    )
+    assert "too high in small" in plain.checks["location"].message
+    assert (scaled.gap, scaled.diagnosis) == (plain.gap, plain.diagnosis)
+    assert plain.distance < 0.1
+    assert scaled.distance == pytest.approx(0.5 / 2**0.5, rel=0.15)
+    extreme = validate(fake * [1e100, 1e-100], real * [1e100, 1e-100], standardise=True)
+    assert extreme.distance == pytest.approx(scaled.distance)
 
 
 def test_data_frames_are_matched_by_name(rng):
@@ -315,7 +325,7 @@ def test_a_handful_of_samples_is_inconclusive(rng, n, options):
     [
         ({"generator": np.ones((9, 3))}, "3 columns and the data has 2"),
         ({"data": np.ones((9, 2))}, "single point"),
-        ({"data": [[0, 1], [np.nan, 2]]}, "data has NaN"),
+        ({"data": [[0, 1], [np.inf, 2]]}, "data has infinity in row 2"),
         ({"h": "relu"}, "for 1-D data"),
         ({"critic": abs}, "for 1-D data"),
         ({"h": "relu", "rank": 1}, "two families"),
@@ -378,7 +388,10 @@ def test_the_sign_is_blamed_only_when_it_is_wrong_and_the_gap_shows_it(rng):
     for sample in real[:100], rng.lognormal(0, 1.5, 2000):
         best, wrong = solve1d(sample, "relu"), solve1d(sample, "relu", sign=-1)
         report = validate(wrong, sample, h="relu", n_samples=10_000)
-        assert report.gap == pytest.approx(wasserstein1d(best, wrong, 2) / sample.std(), rel=0.05)
+        # The unit is the standard deviation without outliers, of which the lognormal has many.
+        units = sample.std(), sample.clip(max=np.quantile(sample, 0.98)).std()
+        low, high = (wasserstein1d(best, wrong, 2) / unit for unit in units)
+        assert 0.95 * low < report.gap < 1.05 * high
         assert report.optimum["theta2"] == pytest.approx(best.theta2)
         assert "sign" in report.diagnosis[0]
 

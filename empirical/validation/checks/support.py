@@ -1,0 +1,181 @@
+"""Values that the data rules out: beyond its range, far beyond its tails, or off a point mass."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analytic.arrays import Floats
+from empirical.validation.checks.evidence import Evidence
+from empirical.validation.findings import Finding
+from empirical.validation.variables import Number
+
+FALSE_ALARMS = 0.004  # for each of the four tests
+MOST_OUTSIDE = 0.01  # of the rows
+# The range ends at an empty stretch this many times as wide as the middle 90% of the values, so
+# that one wild real value does not excuse all that lies before it.
+_ISOLATED = 3.0
+_KEPT_MASS = 0.5  # a point mass is lost with less than this share of its weight
+_SHARPNESS = 1e-5  # in units: values this near to each other form a point mass
+# A tail is extrapolated as a Pareto law from this many values. Its exponent is taken to be no
+# lighter than a lognormal's, and from very few values no lighter than Cauchy's.
+_TAIL_VALUES, _LIGHTEST_TAIL, _FEW_VALUES = 20, 0.25, 8
+
+
+def check_support(evidence: Evidence, rng: np.random.Generator) -> list[Finding]:
+    numbers = [n for n in evidence.judged.numbers if len(n.ordered_real) and len(n.ordered_fake)]
+    level = FALSE_ALARMS / max(len(numbers), 1)
+    findings = [f for number in numbers if (f := _wild(evidence, number, level))]
+    # A family's optimum has the support that it can, which need not be the data's.
+    if not evidence.has_family:
+        findings += _out_of_range(evidence, numbers, level)
+        findings += [f for number in numbers if (f := _lost_mass(evidence, number, level))]
+    placed = [_beside_its_column(evidence, finding) for finding in findings]
+    clear = Finding("support", "the values keep to the data's range and point masses", "clear")
+    return [*placed, *map(_fractions, (n for n in numbers if n.rounded)), clear]
+
+
+def _beside_its_column(evidence: Evidence, finding: Finding) -> Finding:
+    """A column that is only moved or stretched leaves its range for that reason."""
+    tolerance = evidence.samples.tolerance
+    judged = evidence.gap.by_column.get(finding.columns[0]) if len(finding.columns) == 1 else None
+    if judged is None:
+        return replace(finding, size=tolerance / 2, symptom_of=frozenset({"location", "scale"}))
+    if judged.size and judged.estimate > tolerance and judged.view.findings[0].cause != "shape":
+        causes = frozenset({"location", "scale", "support"})
+        return replace(finding, size=0.99 * judged.size, symptom_of=causes)
+    return replace(finding, size=1.01 * max(judged.size, tolerance) + finding.size / 100)
+
+
+def _fractions(number: Number) -> Finding:
+    scale = number.scale
+    is_whole = math.isclose(scale.step, 1) and scale.centre.is_integer()
+    lattice = "whole numbers" if is_whole else f"steps of {number.show_spread(scale.step)}"
+    message = (
+        f"{number.label} comes in {lattice}, and {number.rounded:.0%} of the generated values lie "
+        "between them; they were judged as rounded, so round them before use"
+    )
+    return Finding("rounding", message, "remark", columns=(number.column,))
+
+
+def _out_of_range(evidence: Evidence, numbers: list[Number], level: float) -> list[Finding]:
+    """In each column, and in all together. Chance is how often a real value stands so apart."""
+    n, m = evidence.samples.real.size, evidence.samples.fake.size
+    findings, counts = [], []
+    real_rows, fake_rows = np.zeros(n, bool), np.zeros(m, bool)
+
+    def is_excessive(found: Any, usual: Any, level: float) -> bool:
+        is_many = found / m - usual / n > MOST_OUTSIDE
+        return is_many and evidence.too_few(usual, n, found, m) <= level
+
+    for number in numbers:
+        low, high = _bulk_range(number)
+        real, fake = _outside(number, low, high, evidence.samples.tolerance)
+        real_rows |= real
+        fake_rows |= fake
+        counts.append(np.count_nonzero(fake))
+        if is_excessive(counts[-1], np.count_nonzero(real), level):
+            strays = number.fake[fake]
+            message = (
+                f"{number.label} is outside the data's range, {number.show(low)} to "
+                f"{number.show(high)}, in {counts[-1] / m:.1%} of the rows; for example "
+                f"{number.show(np.sort(strays)[len(strays) // 2])}"
+            )
+            findings.append(Finding("support", message, columns=(number.column,), size=fake.mean()))
+    if findings or not is_excessive(fake_rows.sum(), real_rows.sum(), FALSE_ALARMS):
+        return findings
+    worst = [numbers[i] for i in np.argsort(counts)[::-1][:3] if counts[i]]
+    message = (
+        f"{fake_rows.mean():.1%} of the rows have a value outside the data's range, where chance "
+        f"gives {real_rows.mean():.1%}; most often in {', '.join(n.label for n in worst)}"
+    )
+    return [Finding("support", message, columns=tuple(number.column for number in worst))]
+
+
+def _bulk_range(number: Number) -> tuple[float, float]:
+    ordered, end = number.ordered_real, len(number.ordered_real) // 20
+    stretch = _ISOLATED * max(ordered[-1 - end] - ordered[end], number.scale.unit)
+    ends = []
+    for tail in ordered[end::-1], ordered[-1 - end :]:
+        (breaks,) = np.nonzero(np.abs(np.diff(tail)) > stretch)
+        ends.append(float(tail[breaks[0] if len(breaks) else -1]))
+    return ends[0], ends[1]
+
+
+def _outside(
+    number: Number, low: float, high: float, tolerance: float
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """The rows of each side that are beyond the range, and near no other real value."""
+    margin, ordered = tolerance * number.scale.unit + number.scale.rounding, number.ordered_real
+
+    def is_alone(values: Floats, own: int) -> NDArray[np.bool_]:
+        near = ordered.searchsorted(values + margin, "right") - ordered.searchsorted(
+            values - margin
+        )
+        return near <= own
+
+    real = (number.real <= low) | (number.real >= high)
+    fake = (number.fake < low) | (number.fake > high)
+    real[real], fake[fake] = is_alone(number.real[real], 1), is_alone(number.fake[fake], 0)
+    return real, fake
+
+
+def _lost_mass(evidence: Evidence, number: Number, level: float) -> Finding | None:
+    """A point mass may move by the tolerance, but must stay a point."""
+    real, fake, scale = number.ordered_real, number.ordered_fake, number.scale
+    tolerance = evidence.samples.tolerance
+    least, width = int(tolerance * len(number.real)), _SHARPNESS * scale.unit + scale.rounding
+    if not (scale.unit and 0 < least < len(real)):
+        return None
+    for value in np.unique(real[least:][real[least:] - real[:-least] <= scale.rounding]):
+        radius = width + 4 * float(np.finfo(np.float32).eps) * min(abs(value), scale.unit * 1e3)
+        wanted = real.searchsorted(value + radius, "right") - real.searchsorted(value - radius)
+        reach = tolerance * scale.unit + radius
+        near = fake[fake.searchsorted(value - reach) : fake.searchsorted(value + reach, "right")]
+        found = (near.searchsorted(near + radius, "right") - np.arange(len(near))).max(initial=0)
+        is_lost = found / len(fake) < _KEPT_MASS * wanted / len(real)
+        if is_lost and evidence.too_few(found, len(fake), wanted, len(real)) <= level * tolerance:
+            message = (
+                f"the point mass of {number.label} at {number.show(value)} is lost: it holds "
+                f"{wanted / len(real):.1%} of the real values, and {found / len(fake):.1%} of the "
+                "generated ones"
+            )
+            return Finding("support", message, columns=(number.column,), size=wanted / len(real))
+    return None
+
+
+def _wild(evidence: Evidence, number: Number, level: float) -> Finding | None:
+    """Values too few for the range test, and so far out that they move W₂ by the tolerance."""
+    scale, m = number.scale, len(number.ordered_fake)
+    for sign in (1, -1) if scale.unit else ():
+        real, fake = (x[::-sign] for x in (number.ordered_real, number.ordered_fake))
+        tail = sign * scale.standard(real[:_TAIL_VALUES])
+        bound = max(tail[0], 1.0)
+        beyond = sign * scale.standard(fake[: int(MOST_OUTSIDE * m) + 1])
+        beyond = beyond[beyond > 2 * bound]
+        if math.hypot(*(beyond - bound)) / math.sqrt(m) <= evidence.samples.tolerance:
+            continue
+        message = (
+            f"{len(beyond)} generated value{'s lie' if len(beyond) > 1 else ' lies'} far outside "
+            f"the data in {number.label}: as far as {fake[0]:.6g}, where the data ends at "
+            f"{number.show(real[0])}"
+        )
+        if evidence.too_few(0, len(real), len(beyond), m) <= level:
+            return Finding("support", message, columns=(number.column,))
+        if m / len(real) * _expected_beyond(tail, float(beyond[0])) <= level:
+            message += ", and too few to rule out chance"
+            return Finding("support", message, "doubt", columns=(number.column,))
+    return None
+
+
+def _expected_beyond(tail: Floats, value: float) -> float:
+    """How many values beyond this one another real sample would hold, by Hill's estimator."""
+    tail = tail[tail > 0]
+    k = len(tail)
+    start, lightest = (tail[-1] if k else 1.0), (_LIGHTEST_TAIL if k >= _FEW_VALUES else 1.0)
+    exponent = max(float(np.log(tail / start).mean()) if k else 0.0, lightest)
+    k = max(k, 1)
+    # Averaged over the exponent's own error, the Pareto tail becomes this slower one.
+    return k * (1 + math.log(value / start) / (k * exponent)) ** -k
