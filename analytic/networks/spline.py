@@ -90,7 +90,12 @@ class Spline:
     @property
     def unit(self) -> float:
         """How far the function strays from its value at 0. For a constant that is 0."""
-        return float(np.abs(self(np.r_[-3, self.knots.clip(-3, 3), 3]) - self.origin).max())
+        return float(
+            np.abs(
+                self(np.r_[self.knots[0] - 1, self.knots, self.knots[-1] + 1].clip(-8, 8))
+                - self.origin
+            ).max()
+        )
 
     @cached_property
     def family(self) -> Family:

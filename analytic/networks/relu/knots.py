@@ -11,8 +11,8 @@ import numpy as np
 
 from analytic.arrays import Floats, Indices, Numbers
 from analytic.laws.curve import DataLaw
+from analytic.laws.nodes import Nodes, rearranged
 from analytic.networks.spline import normal_density, normal_scores
-from analytic.one_d.free.descent import Nodes
 
 # Z passes this with probability 1e-15.
 REACH = 8.0
@@ -48,22 +48,35 @@ class Scores(NamedTuple):
         return cls(z, mass, x / unit, unit)
 
     def partners(self, values: Floats) -> Floats:
-        """For each row of a generator's values, the data's quantile at each value's own level."""
+        """For each row of a generator's values, the data's mean over each value's own levels."""
         partners = np.tile(self.x, (len(values), 1))
-        folded = np.any(np.diff(values) < -1e-9, axis=1)
-        if folded.any():
+        if (folded := _folded(values)).any():
             order = values[folded].argsort(axis=1, kind="stable")
             mass, matched = self.mass[order], np.empty(order.shape)
-            levels = mass.cumsum(axis=1) - mass / 2
-            own = self.mass.cumsum() - self.mass / 2
-            np.put_along_axis(matched, order, np.interp(levels, own, self.x), axis=1)
+            areas = np.interp(
+                mass.cumsum(axis=1),
+                np.r_[0, self.mass.cumsum()],
+                np.r_[0, (self.mass * self.x).cumsum()],
+            )
+            means = (np.diff(areas, prepend=0) / mass).clip(self.x[0], self.x[-1])
+            np.put_along_axis(matched, order, means, axis=1)
             partners[folded] = matched
         return partners
+
+    def costs(self, values: Floats, q: int) -> Floats:
+        """W_q^q for each row of a generator's values, which this overwrites."""
+        if (folded := _folded(values)).any():
+            values[folded] = rearranged(values[folded], self.mass)
+        return np.abs(values - self.x) ** q @ self.mass
+
+
+def _folded(values: Floats) -> Numbers:
+    return np.any(np.diff(values) < -1e-9, axis=1)
 
 
 def largest_jumps(law: DataLaw, most: int) -> Floats:
     """The scores at which the data's quantiles cross the widest gaps, for the mass around them."""
-    low, high = law.quantile(np.array([1e-4, 1 - 1e-4]))
+    low, high = law.quantile(np.array([1e-7, 1 - 1e-7]))
     values = np.linspace(low, high, _VALUE_CUTS + 2)[1:-1]
     levels = np.array([law.levels_around(value)[0] for value in values.tolist()])
     scores, widths = np.unique(normal_scores(levels).round(9), return_counts=True)
@@ -169,7 +182,7 @@ def _best_values(scores: Scores, knots: Floats, guess: Floats, weights: Floats, 
     change = _newton_step(start, weights, None)
     left, right = change[:, :-1], change[:, 1:]
     pulls = pulls + products[:, :2] * left[:, None] + products[:, 1:] * right[:, None]
-    costs = np.abs(evaluated(guess + change) - partners) ** q @ scores.mass
+    costs = scores.costs(evaluated(guess + change), q)
     return _State(knots, guess + change, costs, products, pulls)
 
 

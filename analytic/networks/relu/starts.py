@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 from analytic.arrays import Floats, Numbers
-from analytic.networks.relu.knots import Scores, Splines, constraint, with_ends
+from analytic.networks.relu.knots import NARROWEST, Scores, Splines, constraint, with_ends
 
 # In wider networks a fold gains little, and a random start falls far behind the best polygon.
 FOLDS_UP_TO = 8
@@ -88,6 +88,13 @@ def _directions(knots: Floats, values: Floats, rng: np.random.Generator) -> Numb
 
 def random_starts(units: int, count: int, rng: np.random.Generator) -> Splines:
     """Random splines. One that rises and falls, as |z| does, can reach laws that others cannot."""
-    knots = with_ends(rng.standard_normal((count, units)))
-    values = np.cumsum(rng.standard_normal(knots.shape), axis=1)
-    return Splines(knots, values, rng.random((count, units)) < 0.5)
+    inner = rng.standard_normal((count, units))
+    # The first two are |z| and −|z|, which a descent would approach only slowly.
+    inner[:2, :2] = 0
+    knots = with_ends(inner)
+    values, leftward = (
+        np.cumsum(rng.standard_normal(knots.shape), axis=1),
+        rng.random(inner.shape) < 0.5,
+    )
+    values[:2], leftward[:2] = np.abs(knots[:2]) * [[1], [-1]], knots[:2, 1:-1] <= NARROWEST / 2
+    return Splines(knots, values, leftward)

@@ -13,9 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from analytic.arrays import Floats, Indices, Numbers, chunks
-from analytic.formulas.numeric import NUMPY
-from analytic.laws.curve import Curve, DataLaw
 from analytic.laws.latent import resolve_latent
+from analytic.laws.nodes import Nodes, rearranged
 from analytic.one_d.free.family import FreeFamily
 
 # An h whose spread is a smaller share of its size has lost too many digits to rounding.
@@ -24,56 +23,9 @@ LEAST_SPREAD = 1e-6
 SMALL = 0.3
 # A moment has converged if the last level at which h is finite adds less than this share.
 _NEGLIGIBLE_TAIL = 1e-12
-# Cells are even in asinh(z/_KNEE), out to where the normal tail underflows.
-_KNEE, _REACH = 3.0, 36.5
 _LEAST_DAMPING, _MOST_DAMPING = 1e-13, 1e4
 _CACHED_VALUES = 2**14
-_MOST_BRANCHES = 16
 _FINE_STEP = 1e-5
-
-
-class Nodes(NamedTuple):
-    """Levels that lie symmetrically about ½, and the mass that each stands for."""
-
-    levels: Floats
-    mass: Floats
-    # Whether they reach so far that a divergent moment shows.
-    whole: bool = True
-
-    @property
-    def edges(self) -> Floats:
-        return np.r_[0, self.mass.cumsum()].clip(0, 1)
-
-    def quantiles(self, law: DataLaw) -> Floats:
-        """A continuous law's quantiles, or a sample's mean over each node's cell."""
-        if isinstance(law, Curve):
-            return law.quantile(self.levels) - law.median
-        n, values = len(law.values), law.values - law.median
-        edges = self.edges
-        areas = np.r_[0, (values * law.masses(slice(0, n))).cumsum()]
-        means = np.diff(np.interp(edges, law.levels(np.arange(n + 1)), areas)) / self.mass
-        ends = law.quantile(edges) - law.median
-        # In the far tails the differences are all rounding.
-        return means.clip(ends[:-1], ends[1:])
-
-
-def graded_nodes(count: int, jumps: Floats | None = None) -> Nodes:
-    """`count` cells, cut further at the levels `jumps` and at their mirror images."""
-    scores = -_KNEE * np.sinh(np.linspace(np.arcsinh(_REACH / _KNEE), 0, count // 2 + 1))
-    if jumps is not None:
-        cuts = resolve_latent("normal").quantile(np.minimum(jumps, 1 - jumps))
-        # Rounding merges the cuts that differ only by rounding.
-        scores = np.unique(np.r_[scores, cuts[cuts > -_REACH]].round(9))
-    width = np.diff(scores)
-    centres = (scores[:-1] + width / 2) * (1 - width**2 / 12)  # the mean of z in each cell
-    edges, levels = (NUMPY["erfc"](-z / np.sqrt(2)) / 2 for z in (scores, centres))
-    mass = np.diff(edges)
-    return Nodes(np.r_[levels, -levels[::-1]], np.r_[mass, mass[::-1]])
-
-
-def reflected(x: Floats, signs: Floats | int) -> Floats:
-    """The quantiles of sign·X, for each sign."""
-    return np.where(np.reshape(signs, (-1, 1)) > 0, x, -x[..., ::-1])
 
 
 class Shapes(NamedTuple):
@@ -105,7 +57,7 @@ class Regression:
         h, last = _held_beyond_finite(self.family.values(self.z, parameters))
         middle = h[:, len(self.z) // 2]
         tails = np.take_along_axis(h, last, axis=1) - middle[:, None]
-        h = _rearranged(h, self.nodes.mass) if in_order else h
+        h = _in_order(h, self.nodes.mass) if in_order else h
         if not self.located:
             centre = np.zeros(len(h))
         else:
@@ -303,51 +255,15 @@ def _held_beyond_finite(h: Floats) -> tuple[Floats, Indices]:
     return h, last
 
 
-def _rearranged(h: Floats, mass: Floats) -> Floats:
-    """The quantiles at the nodes, from each row's values there."""
+def _in_order(h: Floats, mass: Floats) -> Floats:
+    """`rearranged`, which most rows do not need."""
     rises = np.all(h[:, 1:] >= h[:, :-1], axis=1)
     if rises.all():
         return h
     falls = np.all(h[:, 1:] <= h[:, :-1], axis=1)
-    quantiles, folded = np.where(falls[:, None], h[:, ::-1], h), ~(rises | falls)
+    quantiles = np.where(falls[:, None], h[:, ::-1], h)
+    # A row that is not finite would spoil the others.
+    folded = ~(rises | falls) & np.all(np.abs(h) < 1e300, axis=1)
     if folded.any():
-        values, bands = _bands(h[folded], mass)
-        known, wanted = _log_odds(bands, mass[0] / 2), _log_odds(_between(mass)[None], mass[0] / 2)
-        # One call interpolates all rows, each moved clear of the others' log-odds.
-        offsets = 2000.0 * np.arange(len(values))[:, None]
-        wanted = wanted.clip(known[:, :1], known[:, -1:]) + offsets
-        quantiles[folded] = np.interp(wanted, (known + offsets).ravel(), values.ravel())
+        quantiles[folded] = rearranged(h[folded], mass)
     return quantiles
-
-
-def _bands(h: Floats, mass: Floats) -> tuple[Floats, Floats]:
-    """Each row in order, and the mass between neighbours if h is straight from node to node.
-
-    Sorting the nodes' own masses would be as accurate, but too rough to differentiate.
-    """
-    rows, count = h.shape
-    order = (h.argsort(axis=1, kind="stable") + count * np.arange(rows)[:, None]).ravel()
-    values, ranks = h.ravel()[order], np.empty(h.size, dtype=np.intp)
-    ranks[order] = np.arange(h.size)
-    before, after = ranks.reshape(h.shape)[:, :-1], ranks.reshape(h.shape)[:, 1:]
-    first, spans, masses = np.minimum(before, after).ravel(), np.abs(after - before), _between(mass)
-    # A stretch that hardly counts, or one of too many that overlap, stays in its first band.
-    spans[:, masses < _NEGLIGIBLE_TAIL] = 1
-    spans[spans.sum(axis=1) > _MOST_BRANCHES * count] = 1
-    heights = values[first + spans.ravel()] - values[first]
-    spans, masses = np.where(heights > 0, spans.ravel(), 1), np.tile(masses, rows)
-    covered = np.arange(spans.sum()) + np.repeat(first + spans - spans.cumsum(), spans)
-    density = np.where(spans > 1, masses / heights, 0)
-    bands = np.bincount(covered, density.repeat(spans), h.size) * np.diff(values, append=0)
-    bands += np.bincount(first, np.where(spans > 1, 0, masses), h.size)
-    return values.reshape(h.shape), bands.reshape(h.shape)[:, :-1]
-
-
-def _between(mass: Floats) -> Floats:
-    return (mass[:-1] + mass[1:]) / 2
-
-
-def _log_odds(bands: Floats, outside: float) -> Floats:
-    """Of the levels that bound the bands, with both tails summed from their own end."""
-    padded = np.pad(bands, [(0, 0), (1, 1)], constant_values=outside)
-    return np.log(padded.cumsum(axis=1)[:, :-1] / padded[:, ::-1].cumsum(axis=1)[:, -2::-1])

@@ -7,8 +7,9 @@ import numpy as np
 
 from analytic.arrays import Floats
 from analytic.laws.family import Family
+from analytic.laws.nodes import Nodes, graded_nodes, reflected
 from analytic.laws.sample import Sample
-from analytic.one_d.free.descent import Nodes, Regression, graded_nodes, reflected
+from analytic.one_d.free.descent import Regression
 from analytic.one_d.free.family import FreeFamily, FreeParameters
 from analytic.one_d.free.search import COARSE_NODES, search_box, targets
 from analytic.one_d.inference.bootstrap import LARGEST_SIZE, resampled_levels, widened_tails

@@ -15,15 +15,9 @@ import numpy as np
 from analytic.arrays import Floats, Numbers
 from analytic.laws.curve import Curve, DataLaw
 from analytic.laws.family import Family
+from analytic.laws.nodes import Nodes, graded_nodes, reflected
 from analytic.laws.sample import Sample
-from analytic.one_d.free.descent import (
-    LEAST_SPREAD,
-    SMALL,
-    Nodes,
-    Regression,
-    graded_nodes,
-    reflected,
-)
+from analytic.one_d.free.descent import LEAST_SPREAD, SMALL, Regression
 from analytic.one_d.free.family import FreeFamily, FreeParameters
 from analytic.one_d.problem import Constraints
 

@@ -73,6 +73,14 @@ def test_it_is_as_near_as_quasi_newton_runs_on_the_weights(name):
     assert solve_relu(data, 4).distance <= 1.01 * min(distance(end.x) for end in ends)
 
 
+@pytest.mark.parametrize("q", [1, 2])
+def test_a_rare_value_is_neither_skipped_nor_left_out_of_the_distance(q):
+    data, weights = [0, 1], [1 - 1e-5, 1e-5]
+    constant = 1e-5 ** (1 / q)
+    assert constant / 4 < solve_relu(data, 1, q, weights=weights).distance < 1.001 * constant
+    assert 0 < solve_relu(data, 2, q, weights=weights).distance < constant / 100
+
+
 def test_a_smooth_law_is_approached_as_the_square_of_the_width():
     narrow, wide = (solve_relu(stats.lognorm(0.5), units).distance for units in (16, 64))
     assert 12 < narrow / wide < 20
