@@ -27,14 +27,14 @@ _UNIT = r" ?(?:[%‰円元]|°[CF]?|[kmcµn]?[gml]|ms)| [A-Z][A-Za-z]{0,2}| [a-z
 AMOUNT = (
     rf"^(?P<open>\(?)(?P<sign>[+-]?)(?P<before>{_CURRENCY}|) ?"
     r"(?P<digits>[+-]?(?:[0-9.,' ]*[0-9.](?:[eE][+-]?[0-9]+)?|(?i:inf|infinity)))"
-    rf"(?P<after> ?(?:{_CURRENCY})|{_UNIT}|)(?P<close>\)?)$"
+    rf"(?P<after> ?(?:{_CURRENCY})|{_UNIT}|)(?P<close>[-)]?)$"
 )
 _MISSING, _ASCII = {gap.casefold() for gap in GAPS}, str.maketrans(TO_ASCII)
 _NUMBER, _AMOUNT = {mark: re.compile(NUMBER[mark]) for mark in NUMBER}, re.compile(AMOUNT)
 # Digits with a slip of the finger: a mistyped number rather than a name or a dotted date.
 _NEAR_NUMBER = re.compile(
     r"(?!\d+\.\d+\.\d)(?:about|approx|circa|ca|[a-z](?=\d+[.,]\d))?[^\w<>\[]*"
-    r"(?=.*\d)[\dOol](?:[\dOol.,_]*[^\w+]?|\d*[.,]\d+[a-z]+)"
+    r"(?=.*\d)(?:\d|[Ool](?=\d*[.,]))(?:[\dOol.,_]*[^\w+]?|\d*[.,]\d+[a-z]+)"
 )
 
 

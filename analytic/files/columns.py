@@ -12,7 +12,7 @@ from analytic.files.names import listed, name_key
 from analytic.files.numbers import parse_numbers
 
 _IDENTIFIER = re.compile(r"(.*[ ._])?(id|index)")
-_KEY = re.compile(r"(.*[ ._])?(id|date)|index|idx|timestamp")  # A "heat index" is data.
+_KEY = re.compile(r"(?i:(.*[ ._])?(id|date)|index|idx|timestamp)|.*[a-z]I[Dd]")  # not "heat index"
 
 
 def candidates(grid: Grid, apart: int | None, *, together: bool = False) -> list[int]:
@@ -37,7 +37,7 @@ def candidates(grid: Grid, apart: int | None, *, together: bool = False) -> list
             "choose one with --column"
         )
     # With one column to find, the user is asked. Among several, an id would pass for a coordinate.
-    named = [i for i in found if together and _KEY.fullmatch(name_key(grid.names[i]))]
+    named = [i for i in found if together and _KEY.fullmatch(grid.names[i])]
     keys = [i for i in named if not np.any(np.modf(_floats(top[i]))[0] ** 2 > 0)]
     keys = keys if len(keys) < len(found) else []
     for role, passed in ("labels", labels), ("counts", {*numeric} - {*found}), ("identifies", keys):

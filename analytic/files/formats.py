@@ -15,6 +15,7 @@ from analytic.files.request import Options, reporting_damage
 MAX_UNPACKED_BYTES = 16 * 2**30
 
 _START_BYTES = 256
+_JSON = rb'(?:[\xef\xbb\xbf\xff\xfe\s\0[]|(?://|#|```).*\n)*+\{[\s\0]*"'  # after any comments
 _SAVE_SAMPLES = "save the samples with numpy.save"
 _UNSUPPORTED = {
     rb"\x1f\x8b|BZh.1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "compressed, and not just by gzip; unpack it",
@@ -25,7 +26,7 @@ _UNSUPPORTED = {
     ),
     rb'...\0{5}\{"': f"in the safetensors format; {_SAVE_SAMPLES}",
     rb"version https://git-lfs": "a Git LFS pointer, not the data; fetch that with git lfs pull",
-    rb"\0{8}|\x89HDF|MATLAB |SQLite format|%PDF-|\x89PNG": (
+    rb"\x89HDF|MATLAB |SQLite format|%PDF-|\x89PNG": (
         "in a format that is not supported; save the numbers as CSV, .npy or Parquet"
     ),
 }
@@ -52,7 +53,7 @@ def load_file(path: str, options: Options) -> Grid | Arrays:
         return load_columnar(source, options, is_parquet=start.startswith(b"PAR1"))
     from analytic.files.text import decode, load_text
 
-    if re.match(rb'[\xef\xbb\xbf\xff\xfe\s\0[]*\{[\s\0]*"', start):
+    if re.match(_JSON, start):
         from analytic.files.frames import load_json
 
         return load_json(decode(_whole(source), options.encoding), options)

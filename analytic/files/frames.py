@@ -16,6 +16,7 @@ from analytic.files.request import Options, reporting_damage
 from analytic.streams import stream
 
 MAX_ROWS = 10**9
+MAX_DEPTH = 32  # of JSON. Some hundreds of levels would overflow the stack of its parser.
 # polars reads ahead in proportion to the processors, but not beyond the rows that it is asked for.
 _BLOCKS_PER_QUERY = 16
 
@@ -35,15 +36,27 @@ def load_columnar(source: str | bytes, options: Options, *, is_parquet: bool) ->
 
 def load_json(text: str, options: Options) -> Grid:
     """One object on each line, or a list of objects."""
+    text = re.sub(r"\n(?://|#|```).*", "", "\n" + text.replace("\r", "\n")).strip()
     if "NaN" in text or "Infinity" in text:  # Python writes these, though JSON has neither.
         spelled = {"NaN": "null", "Infinity": '"inf"', "-Infinity": '"-inf"'}
         text = re.sub(r'"(?:[^"\\]|\\.)*+"|NaN|-?Infinity', lambda m: spelled.get(m[0], m[0]), text)
+    if _depth(text) > MAX_DEPTH:
+        raise ValueError(f"the JSON is nested over {MAX_DEPTH} deep; save flat objects as rows")
     with reporting_damage("JSON, which should hold one object for each row,"):
-        read = pl.read_json if text.lstrip().startswith("[") else pl.read_ndjson
+        read = pl.read_json if text.startswith("[") else pl.read_ndjson
         frame = read(io.BytesIO(text.encode()), infer_schema_length=None)
+    if len(frame) == 1 and any(dtype.is_nested() for dtype in frame.dtypes):
+        raise ValueError("the JSON is one object; save one for each row, as orient='records' does")
     grid = FrameGrid(frame.lazy(), options)
     grid.rows = None  # It is in memory already.
     return grid
+
+
+def _depth(text: str) -> int:
+    codes = np.frombuffer(re.sub(r"\\.", "", text).encode(), np.uint8)
+    signs = codes[np.isin(codes, [*b'"[]{}'])]
+    outside = signs[~np.logical_xor.accumulate(signs == ord('"')) & (signs != ord('"'))]
+    return int(np.where(np.isin(outside, [*b"[{"]), 1, -1).cumsum().max(initial=0))
 
 
 class FrameGrid(Grid):

@@ -34,7 +34,7 @@ class Grid:
     usual_decimal: str | None = "."  # the mark to assume where the cells show none
     nan_is_missing = True
     rows: int | None = None  # known only if the columns stay on disk
-    mapped = False
+    mapped = is_text = False
     unit = "row"  # the user's word for one
 
     def __init__(self, columns: Iterable[tuple[str, Any]], options: Options) -> None:
@@ -95,9 +95,9 @@ class Field:
         """Raise an error at the first row that holds one of the faulty texts, if any does."""
         if faulty.any():
             row = int(faulty[self.words.codes].argmax())
-            if not row and self.grid.unit == "line":
+            if not row and self.grid.is_text and "--na" in problem:
                 problem += "; if the row belongs to the heading, start it with #"
-            if self.grid.options.any_kind:
+            if self.grid.options.any_kind and "--decimal" not in problem:
                 problem += "; if the column is of another kind, give its type"
             raise self.error(
                 row, f"{quoted(self.words.texts[int(self.words.codes[row])])} {problem}"

@@ -32,6 +32,7 @@ _NEARLY_ALL = 0.95  # A table may hold a few rows twice.
 # Independent draws tie about half as often as they differ by 1. With this many such neighbours,
 # the chance of no tie is exp(-14), under one in a million.
 _LEAST_NEIGHBOURS = 28
+_DENSE = 0.05  # the share of its range that a counter must fill, if it starts far from 0
 _PROSE_WORDS = 5
 
 
@@ -146,14 +147,14 @@ def _is_counter(name: str, values: Floats) -> bool:
     n, steps, span = len(ordered), np.diff(ordered), ordered[-1] - ordered[0] + 1
     if _KEY_NAME.fullmatch(name):
         return bool(np.count_nonzero(steps) + 1 >= _NEARLY_ALL * n)
-    if n < max(len(values), _FEW) or not steps.all():
+    if n < _FEW or not steps.all():
         return False
     # A random subset of a counter is spread evenly: this is the Kolmogorov-Smirnov distance, which
     # exceeds 2/√n once in 1,500 subsets. The constant allows for runs of deleted rows.
     is_even = np.abs((ordered - ordered[0]) / span - np.arange(n) / n).max() < 2 / n**0.5 + 0.02
     is_crowded = np.count_nonzero(steps == 1) >= _LEAST_NEIGHBOURS
     starts_at_zero = 0 <= ordered[0] <= 10 * span / n
-    return bool(span == n or (is_even and is_crowded and (starts_at_zero or 4 * n >= span)))
+    return bool(span == n or (is_even and is_crowded and (starts_at_zero or n >= _DENSE * span)))
 
 
 def _spread(field: Field, values: Floats, expected: str) -> Floats:

@@ -132,6 +132,8 @@ def _layout(text: str, rows: int, delimiter: str, options: Options) -> Layout | 
         header = _header(head, with_numbers, typical, numeric, options)
     else:  # A table of categories has no number at all, nor has a generator that has diverged.
         words = [row for row in filled if not all(is_missing(c, options.na) for c in row.cells)]
+        if words[1:] and not options.any_kind:
+            return None
         names = [row for row in words if len(row.cells) == fields] or words
         header = max(names[:_FEW_ROWS], key=lambda row: row.naming, default=None)
     body = [row for row in head if row.line > (header.line if header else 0)]
@@ -189,14 +191,25 @@ def _header(
 
 def _is_from_pandas(row: Row, below: list[Row], options: Options) -> bool:
     """pandas names columns 0, 1, ... by default, after an empty cell if it writes its index."""
-    numbers, asked = [*map(str, range(len(row.cells)))], options.columns
-    if row.cells != numbers or len(below) < 3:
-        return row.cells == ["", *numbers[:-1]]
-    # It writes every float with a point or an exponent, so a bare 0 is not one of its values.
-    cells = [cell for other in below for cell in other.cells if is_number(cell)]
-    if not all("." in cell or "e" in cell for cell in cells):
+    places, asked = [i for i, cell in enumerate(row.cells) if looks_numeric(cell)], options.columns
+    if not places or [row.cells[i] for i in places] != [*map(str, range(len(places)))]:
         return False
-    is_name = len(numbers) > 1 or "0" in asked or any(cell.endswith(".0") for cell in cells)
+    rows = [other.cells for other in below if len(other.cells) == len(row.cells)]
+    words = [
+        i for i, cell in enumerate(row.cells) if not (i in places or is_missing(cell, options.na))
+    ]
+    is_over_numbers = rows and any(all(is_number(cells[i]) for cells in rows) for i in words)
+    if row.cells == ["", *map(str, range(len(places)))] or (is_over_numbers and places[1:]):
+        return True
+    # It writes every float with a point or an exponent, so a bare 0 is not one of its values.
+    cells = [other[i] for other in rows for i in places if is_number(other[i])]
+    if (
+        len(rows) < 3
+        or len(places) == 1 < len(row.cells)
+        or not all("." in cell or "e" in cell for cell in cells)
+    ):
+        return False
+    is_name = len(places) > 1 or "0" in asked or any(cell.endswith(".0") for cell in cells)
     if not (is_name or asked):
         raise ValueError(
             f"the 0 in row {row.line} may be a value, or the name that pandas gives a column; "

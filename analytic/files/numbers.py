@@ -69,8 +69,8 @@ def parse_numbers(field: Field) -> tuple[Floats, dict[str, Mask]]:
         return values, {f"is not true or false; {CORRECT_IT}": words.unread(values)}
     parts = words.texts.str.replace_many(TO_ASCII).str.extract_groups(AMOUNT).struct.unnest()
     opens, signs, before, digits, after, closes = parts.fill_null("")
-    units, is_debit = (before + after).str.strip_chars(), (opens != "").to_numpy()
-    is_paired = (is_debit == (closes != "").to_numpy()) & ~words.gaps
+    units, is_debit = (before + after).str.strip_chars(), (closes != "").to_numpy()
+    is_paired = ((opens == "(") == (closes == ")")).to_numpy() & ~words.gaps
     point, comma = (digits.str.contains(NUMBER[mark]).to_numpy() & is_paired for mark in ".,")
     counted = (point | comma) & (digits != "0").to_numpy()  # Zero needs no unit.
     unit = units.filter(counted).mode().min() or ""

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 import numpy as np
@@ -59,7 +59,7 @@ def read_table(
     decimal: str | None = None,
     encoding: str | None = None,
 ) -> Table:
-    """Read a file as a typed table. No row is dropped for a gap.
+    """Read a file as a typed table, with its gaps in place.
 
     Args:
         path: A file in any of the formats of docs/files.md, or "-" for standard input.
@@ -144,22 +144,36 @@ def _table(grid: Grid, types: Mapping[str, Kind], like: Table | None, source: st
     for field in fields:
         names.append(f"{field.name}.{seen[field.name]}" if seen[field.name] else field.name)
         seen[field.name] += 1
-    keys, columns = named or grid.unit == "line", []  # Every column of an array is a feature.
+    keys, columns = named or grid.is_text, []  # Every column of an array is a feature.
     for name, model in zip(names, _counterparts(names, named, like), strict=True):
         field = fields.pop(0)  # Its cells are freed once it is typed.
         kind = given.get(field.position) or (model.kind if model else None)
         columns.append(typed(field, name, kind, model, keys))
         grid.notes += field.notes
+    columns = _without_spacers(grid, columns, is_real=like is None)
+    notes = tuple(dict.fromkeys(grid.notes))
+    return Table(tuple(columns), len(columns[0].values), named, source, notes)
+
+
+def _without_spacers(grid: Grid, columns: list[Column], is_real: bool) -> list[Column]:
+    """Empty rows in a file of real data are spacers, if a column has no other gap."""
     empty = np.flatnonzero(np.isnan(columns[0].values))
     for column in columns:
         empty = empty[np.isnan(column.values[empty])]
-    if len(empty) and len(columns) > 1:
-        grid.notes.append(
-            f"kept {counted(len(empty), 'row')} of nothing but gaps, since pandas writes NaN so; "
-            "delete any that are just spacers"
-        )
-    notes = tuple(dict.fromkeys(grid.notes))
-    return Table(tuple(columns), len(columns[0].values), named, source, notes)
+    if not len(empty) or len(columns) == 1:
+        return columns
+    rows = f"{counted(len(empty), 'row')} of nothing but gaps"
+    are_alone = any(np.isnan(column.values).sum() == len(empty) for column in columns)
+    kept = np.delete(np.arange(len(columns[0].values)), empty)
+    if not (is_real and grid.is_text and are_alone and len(kept)):
+        grid.notes.append(f"kept {rows}, since pandas writes NaN so; delete any that are spacers")
+        return columns
+    grid.notes.append(f"skipped {rows}")
+    cells = [None if column.cells is None else column.cells[kept] for column in columns]
+    return [
+        replace(c, values=c.values[kept], cells=held)
+        for c, held in zip(columns, cells, strict=True)
+    ]
 
 
 def _positions(grid: Grid, given: Mapping[int, Kind], like: Table | None) -> list[int]:

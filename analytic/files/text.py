@@ -30,6 +30,10 @@ _DETECTION: dict[str, Any] = {
     "cp_isolation": ["utf_8", "utf_16", "utf_32", "cp1252"],
     **{"steps": 1, "chunk_size": 0, "threshold": 100, "preemptive_behaviour": False},
 }
+_NO_TEXT = (
+    "the file is neither text in UTF-8, Windows-1252 or marked UTF-16, nor in a known format; if "
+    "it is text, name its encoding, such as --encoding cp932 for Shift-JIS"
+)
 
 
 def decode(content: bytes, encoding: str | None) -> str:
@@ -38,10 +42,7 @@ def decode(content: bytes, encoding: str | None) -> str:
     except (LookupError, UnicodeError) as error:
         raise ValueError(f"--encoding {quoted(str(encoding))} does not fit: {error}") from error
     if text is None:
-        raise ValueError(
-            "the file is neither text in UTF-8, UTF-16 or Windows-1252, nor in a known format; "
-            "if it is text, name its encoding, such as --encoding cp932 for Shift-JIS"
-        )
+        raise ValueError(_NO_TEXT)
     return str(text).removeprefix("\ufeff")
 
 
@@ -50,6 +51,8 @@ def load_text(source: str | bytes, options: Options, unit: str = "line") -> Grid
     top = next(_blocks(source, options, 0), b"")[:-1].decode()
     if not top.strip():
         raise ValueError("the file is empty; check the step that wrote it")
+    if top.count("\0") > len(top) / 10:
+        raise ValueError(_NO_TEXT)
     layout = find_layout(top, options)
     return _TextGrid(source, layout, options, unit) if layout else None
 
@@ -74,6 +77,8 @@ def _blocks(source: str | bytes, options: Options, size: int) -> Iterator[bytes]
 
 class _TextGrid(Grid):
     """Columns of plain numbers are floats, and the others text."""
+
+    is_text = True
 
     def __init__(self, source: str | bytes, layout: Layout, options: Options, unit: str) -> None:
         header, start, width = layout.header, layout.body[0].line, layout.width
@@ -123,9 +128,14 @@ class _TextGrid(Grid):
     def _comments(self, content: bytes, line: int, top: int) -> int:
         """How many lie from the line `top` on. #1001,5 is an order number as often as a comment."""
         text, count = "\n" + content.decode().split("\n", max(top - line, 0))[-1], 0
-        for match in re.finditer(rf"\n{COMMENT}(\w.*)?", text):
-            count, cells = count + 1, (match[1] or "").split(self.layout.delimiter)
-            if len(cells) == self.layout.fields and any(is_number(c.strip()) for c in cells[1:]):
+        mark, any_kind = re.escape(self.layout.delimiter), self.options.any_kind
+        pattern = rf'\n{COMMENT}(\w.*|)|"(?<=[\n{mark}]")(?:[^"]++|"")*+"'
+        for match in re.finditer(pattern, text) if re.search(f"\n{COMMENT}", text) else ():
+            if match[1] is None:
+                continue  # a quoted cell, which may hold such lines
+            count, cells = count + 1, match[1].split(self.layout.delimiter)
+            has_values = match[1] and (any_kind or any(is_number(c.strip()) for c in cells[1:]))
+            if len(cells) == self.layout.fields and has_values:
                 line = max(top, line) + text.count("\n", 0, match.start())
                 raise ValueError(
                     f"line {line} starts with # but has the shape of a row; put a space after the "
@@ -172,8 +182,9 @@ class _TextGrid(Grid):
     def _frame(self, content: bytes, line: int, types: list[Any]) -> pl.DataFrame:
         """Floats are parsed as such if all can be, and are otherwise left as text."""
         as_text = [pl.String] * len(types)
-        has_point = (self.decimal or self.usual_decimal) == "."
-        for attempt, schema in enumerate([types, types, as_text] if has_point else [as_text]):
+        # Unless the point is the decimal mark, it may group thousands, and polars would misread it.
+        is_plain = (self.decimal or self.usual_decimal) == "." or b"." not in content
+        for attempt, schema in enumerate([types, types, as_text] if is_plain else [as_text]):
             if attempt == 1 or line == self.layout.body[0].line:
                 seen = content if attempt else content[:5000]
                 self.gaps = [gap for gap in GAPS if gap and gap.encode() in seen]
@@ -202,6 +213,7 @@ class _TextGrid(Grid):
             separator=delimiter,
             quote_char='"' if has_quotes else None,  # Lines split faster without one.
             schema={str(i): t for i, t in enumerate(types + [pl.String] * (fields - len(types)))},
+            decimal_comma=self.decimal == "," and pl.Float64 in types,
             null_values=self.gaps or None,
         )
         if fields == 1 or not frame.to_series(-1).has_nulls():

@@ -20,3 +20,10 @@ def both_text_routes(request, monkeypatch):
     """A block that polars cannot take as it stands must give the same answer."""
     if request.param == "irregular":
         monkeypatch.setattr(text._TextGrid, "_standard", lambda *_: None)
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """Small files are cut as large ones are."""
+    monkeypatch.setattr(text, "BLOCK_BYTES", 2000)
+    monkeypatch.setattr(text, "_BYTES_PER_COLUMN", 1)

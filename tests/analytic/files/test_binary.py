@@ -13,7 +13,7 @@ import openpyxl
 import polars as pl
 import pytest
 
-from analytic.files import formats, read_matrix, read_sample
+from analytic.files import formats, read_matrix, read_sample, read_table
 
 
 def written(write):
@@ -195,6 +195,14 @@ def test_other_things_are_called_by_their_names(read):
     ]:
         with pytest.raises(ValueError, match=name):
             read(content)
+
+
+def test_a_sheet_of_words_is_a_table_only_where_none_has_numbers(tmp_path):
+    path, words = tmp_path / "data", [["About"], ["Claims by site"], ["Ask us"]]
+    path.write_bytes(xlsx(notes=words, data=[["x"], [5], [3]]))
+    assert read_table(path).names == read_matrix(path, keep_invalid=True).names == ("x",)
+    path.write_bytes(xlsx(notes=words))
+    assert read_table(path).names == ("About",)
 
 
 def test_several_sheets(read):

@@ -175,6 +175,9 @@ SUBSET = RNG.permutation(30_000)[:3000]
         ("a", np.arange(1001, 1021), "key"),
         ("a", SUBSET + 1, "key"),
         ("a", RNG.permutation(4000)[:3000] + 15_000_000, "key"),
+        ("a", SUBSET + 100_001, "key"),
+        ("SK_ID_CURR", SUBSET[:50] * 31, "key"),
+        ("a", [f"10.0.{i // 256}.{i % 256}" for i in SUBSET], "key"),
         ("CustomerID", SUBSET * 7919 + 10**9, "key"),
         ("a", [str(uuid.UUID(bytes=RNG.bytes(16))) for _ in range(600)], "key"),
         ("a", [RNG.bytes(4).hex() for _ in range(600)], "key"),
@@ -224,7 +227,7 @@ def test_generated_columns_follow_the_real_ones(read):
 
 def test_a_table_without_numbers(read):
     table = read("Survey\n\ntown;answer\nNew York;yes\nRome; ?\n;\nRome;no\n")
-    assert table.display(range(4)) == [["New York", "yes"], ["Rome", ""], ["", ""], ["Rome", "no"]]
+    assert table.display(range(table.n)) == [["New York", "yes"], ["Rome", ""], ["Rome", "no"]]
     assert read("town\nNew York\nRoute 66\nUr\n")["town"].levels == ("New York", "Route 66", "Ur")
 
 
@@ -241,6 +244,7 @@ def test_what_is_left_out_or_doubtful_is_noted(read):
         ("2024-01-31,1.5x", {}, "line 602, column 'x': '1.5x' is not a number"),
         ("2024-02-30,1.5", {}, "line 602, column 'day': '2024-02-30' is not a date"),
         ("2024-01-31,1", {"types": {"x": "boolean"}}, "line 2, column 'x': '0.5' is not true or"),
+        ("#ff0000,red", {}, "line 602 starts with #"),
         ("2024-01-31,1", {"types": {"x": "float"}}, "one of number, category"),
         ("2024-01-31,1", {"types": {"y": "text"}}, "no column 'y'"),
     ],
@@ -249,3 +253,54 @@ def test_what_is_left_out_or_doubtful_is_noted(read):
 def test_refusals(read, last, options, message):
     with pytest.raises(ValueError, match=message):
         read("day,x\n" + "2024-01-31,0.5\n" * 600 + last, **options)
+
+
+def test_whole_numbers_that_were_drawn_are_never_keys():
+    rng = np.random.default_rng(1)
+    for n in 12, 100, 2000:
+        uniform = {f"u{i}": rng.integers(n * 2**i, size=n) for i in range(16)}
+        skewed = {f"s{i}": rng.lognormal(i, 1, n).round() for i in range(16)}
+        assert {column.kind for column in as_table(uniform | skewed).columns} == {"number"}
+
+
+def test_measurements_with_many_faults_are_not_set_aside():
+    cells = [f"<{i / 7:.3f}" if i % 10 == 9 else f"{i / 7:.3f}" for i in range(300)]
+    with pytest.raises(ValueError, match=r"row 10, column 'x': '<1\.286' is not a number"):
+        as_table({"x": cells})
+
+
+def test_empty_rows_are_spacers_only_in_real_data_with_a_full_column(read):
+    content = "a,b\n5,p\n,\n7,\n"
+    real = read(content)
+    assert (real.n, real.notes) == (2, ("skipped 1 row of nothing but gaps",))
+    assert read(content, like=real).n == 3
+    assert read(content + ",q\n").n == 4
+
+
+@pytest.mark.parametrize(
+    ("content", "names"),
+    [
+        ("x,x,y\n5,6,7\n3,2,1\n", ("x", "x.1", "y")),
+        ("0,1,label\n.5,.2,a\n.7,.1,b\n.1,.1,a\n", ("0", "1", "label")),
+        ("y,0,1\n5,3,4\n6,1,1\n", ("y", "0", "1")),
+    ],
+)
+def test_names_are_those_that_pandas_reads(read, tmp_path, content, names):
+    assert read(content).names == tuple(pd.read_csv(tmp_path / "data")) == names
+
+
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize(("separator", "comma"), [(",", False), (";", True), ("\t", False)])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_what_first_appears_in_a_late_block(tmp_path, separator, comma, newline):
+    n = 900
+    frame = pl.DataFrame(
+        {
+            "x": [None if i > 700 and i % 2 else i / 8 for i in range(n)],
+            "rooms": ["3+" if i > 800 else str(i % 3) for i in range(n)],
+            "note": [None if i % 5 else 'a "b"\n\n# c' for i in range(n)],
+        }
+    )
+    style = {"separator": separator, "decimal_comma": comma, "line_terminator": newline}
+    frame.write_csv(tmp_path / "data", null_value="N/A", **style)
+    assert_same(read_table(tmp_path / "data"), as_table(frame))

@@ -44,6 +44,10 @@ FORMS = {
     "R row names": '"loss"\n"site a" 0.5\n"b" 1250.25\n"c" -2\n"d" 8\n',
     "currency": 'a,loss\np,US$0.50\nq,"US$1,250.25"\nr,(US$2.00)\ns,US$8\n',
     "euros": "a;loss\np;0,50 €\nq;1.250,25 €\nr;-2 €\ns;8 €\n",
+    "trailing minus": "loss\n0.5\n1250.25\n2-\n8\n",
+    "name like a number": "O2\n0.5\n1250.25\n-2\n8\n",
+    "comment inside a cell": 'x,a\n0.5,"b\n#1,5\nc"\n1250.25,d\n-2,d\n8,d\n',
+    "JSON in a fence": '```json\n[{"x": 0.5}, {"x": 1250.25},\r{"x": -2}, {"x": 8}]\n```\n',
     "percent": "loss\n0.5%\n1250.25%\n-2%\n8 %\n",
     "units beside": "loss\n0.5 kg\n1250.25 kg\n-2 kg\n8 kg\n",
     "row of units": "a,loss\n,kg\np,0.5\nq,1250.25\nr,-2\ns,8\n",
@@ -121,10 +125,13 @@ def test_notes(read):
         ("a,b,c\n1,2\n3,4\n", r"header on line 1 has 3 names"),
         ("id,x\n1,0,5\n2,1,25\n", r"header on line 1 has 2 names"),
         ("x\n$1.50\n€2.50\n$3\n", r"line 3.*'€2.50' is not a number in '\$'"),
+        ('{"x": [1, 2], "y": [3, 4]}', "one object"),
+        ("x\n1\n2\n".encode("utf-16-le"), "--encoding"),
+        pytest.param('{"a":' * 500 + "1" + "}" * 500, "nested over 32 deep", id="deep JSON"),
         ("", "empty"),
         ("\n \n", "empty"),
         ("id,x\n", "no numbers"),
-        ("\0" * 100, "not supported"),
+        ("\0" * 100, "neither text"),
     ],
 )
 def test_refusals(read, content, message):
@@ -163,7 +170,7 @@ def test_a_category_is_not_a_summary(read):
     ("row", "message"),
     [("c,1.5x,d", "line 1002, column 'x'"), ("c,2", "line 1002 has 2"), ("c,2,d,e", "1002 has 4")],
 )
-def test_a_fault_far_below_the_head(read, row, message):
+def test_a_fault_far_below_the_head(read, small_blocks, row, message):
     rows = 'a,0.5,"b, c"\n' * 1000
     with pytest.raises(ValueError, match=message):
         read(f"site,x,note\n{rows}{row}\n{rows}")
