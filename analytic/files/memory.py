@@ -9,6 +9,7 @@ import numpy as np
 
 from analytic.arrays import Numbers, chunks
 from analytic.files.arrays import array_columns, sample_rows
+from analytic.files.cells import GAPS
 from analytic.files.grid import Cells, Field, Grid
 from analytic.files.request import Options
 from analytic.inputs import real_array
@@ -51,9 +52,11 @@ def by_column(array: Numbers) -> Numbers:
 
 def listed_numbers(field: Field) -> list[Field]:
     """Text such as [0.5, 2.0], as a CSV holds an embedding, gives a column for each place."""
-    if field.dtype != "U" or field.words.share(lambda text: re.match(_LIST, text)) < 1:
+    first = field.cells[0] or "" if field.dtype == "U" else "0"
+    if "[" not in first and first not in GAPS:
         return []
-    words = field.words
+    if (words := field.words).share(lambda text: re.match(_LIST, text)) < 1:
+        return []
     lists = words.texts.filter(~words.gaps).str.extract_all(r"[^\[\],\s]+")
     items = lists.explode().cast(float, strict=False)
     if lists.list.len().n_unique() > 1 or items.has_nulls():
