@@ -206,7 +206,7 @@ def wgan() -> None:
     "--data",
     multiple=True,
     metavar="FILE...",
-    help="A .npy, .npz, text, Parquet or xlsx file, or -. The rows of several are one sample.",
+    help="A text, NumPy, Parquet, Feather or xlsx file, or -. The rows of several are one sample.",
 )
 @click.argument("more_data", nargs=-1, metavar="")
 @click.option("--dist", metavar="LAW", help="Instead of data, a SciPy law such as 'gamma(2)'.")
