@@ -52,18 +52,27 @@ def find_layout(text: str, options: Options) -> Layout | None:
     lines = text.split("\n", HEAD_ROWS)[:HEAD_ROWS]
     marks = [options.delimiter] if options.delimiter else _DELIMITERS[:-1]
     everywhere = [mark for mark in marks if all(mark in line for line in lines[:_FEW_ROWS])]
-    plain = _layout(text, _FEW_ROWS, (everywhere or [ONE_COLUMN])[0], options)
-    if plain and len(everywhere) < 2 and _is_plain(plain, lines, options):
-        return plain
+    if len(everywhere) < 2 and not lines[0].startswith("0"):  # Such a header needs more proof.
+        plain = _layout(text, _FEW_ROWS, (everywhere or [ONE_COLUMN])[0], options)
+        if plain and _is_plain(plain, lines, options):
+            return plain
     if not options.delimiter:
         top = "\n".join(lines).replace("\t", "\t ")
         marks = [*(mark for mark in _DELIMITERS if mark in top), ONE_COLUMN]
     layouts = {d: layout for d in marks if (layout := _layout(text, HEAD_ROWS, d, options))}
-    if options.any_kind and {SPACES, ONE_COLUMN} <= {*layouts}:
-        body, fields = layouts[SPACES].body, layouts[SPACES].fields
-        even = [row for row in body if len(row.cells) == fields and any(map(is_number, row.cells))]
-        if 2 * len(even) <= sum(row.filled > 0 for row in body):
+    if (spaced := layouts.get(SPACES)) and spaced.fields > 1:
+        rows = [row.cells for row in (spaced.header, *spaced.body) if row and row.filled]
+        even = [
+            cells for cells in rows if len(cells) == spaced.fields and any(map(is_number, cells))
+        ]
+        if (
+            options.any_kind
+            and ONE_COLUMN in layouts
+            and 2 * len(even) <= len(rows) - bool(spaced.header)
+        ):
             del layouts[SPACES]  # They part the words of one column.
+        elif commas and all(re.fullmatch(r"-?\d+,\d+", cell) for cell in commas):
+            layouts.pop(",", None)  # They are decimal marks.
     if not layouts:
         [*islice(split_rows(text, marks[0]), HEAD_ROWS)]  # A broken quote says more.
         return None
@@ -87,7 +96,8 @@ def _is_plain(layout: Layout, lines: list[str], options: Options) -> bool:
     rows, mark = [layout.header or Row(0, []), *layout.body], layout.delimiter
     is_even = all(len(row.cells) == layout.width for row in rows) and rows[0].naming == layout.width
     is_settled = mark == "," or not any("," in line for line in lines) or layout.decimal
-    is_parted = mark != options.decimal and (mark != ONE_COLUMN or " " not in "".join(lines))
+    is_lone = mark == ONE_COLUMN and not {*"".join(lines[:_FEW_ROWS])} & {*_DELIMITERS}
+    is_parted = is_lone or mark not in (ONE_COLUMN, options.decimal)
     return bool(is_even and is_settled and is_parted and len(rows) == _FEW_ROWS)
 
 
@@ -125,7 +135,9 @@ def _layout(text: str, rows: int, delimiter: str, options: Options) -> Layout | 
     if not (with_numbers or (filled and options.keep_gaps)):
         return None
     # Prose above a table has numbers too, so the shape is taken from the bottom.
-    fields = Counter(len(row.cells) for row in (with_numbers or filled)[-5:]).most_common(1)[0][0]
+    fields = Counter(
+        len(row.cells) for row in (with_numbers or filled[1:] or filled)[-5:]
+    ).most_common(1)[0][0]
     typical = [row for row in with_numbers[-20:] if len(row.cells) == fields]
     numeric = [i for i in range(fields) if any(looks_numeric(row.cells[i]) for row in typical)]
     if with_numbers:

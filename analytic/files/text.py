@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -26,10 +27,15 @@ from analytic.files.totals import rows_of_data
 BLOCK_BYTES = 2**21
 _BYTES_PER_COLUMN = 2**14  # so that the blocks of a wide table still hold many rows
 # Digits say nothing of a language, so nothing is probed: the first of these that fits is taken.
-_DETECTION: dict[str, Any] = {
-    "cp_isolation": ["utf_8", "utf_16", "utf_32", "cp1252"],
-    **{"steps": 1, "chunk_size": 0, "threshold": 100, "preemptive_behaviour": False},
-}
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_detect = partial(
+    from_bytes,
+    cp_isolation=_ENCODINGS,
+    steps=1,
+    chunk_size=0,
+    threshold=100,
+    preemptive_behaviour=False,
+)
 _NO_TEXT = (
     "the file is neither text in UTF-8, Windows-1252 or marked UTF-16, nor in a known format; if "
     "it is text, name its encoding, such as --encoding cp932 for Shift-JIS"
@@ -38,7 +44,7 @@ _NO_TEXT = (
 
 def decode(content: bytes, encoding: str | None) -> str:
     try:
-        text = content.decode(encoding) if encoding else from_bytes(content, **_DETECTION).best()
+        text = content.decode(encoding) if encoding else _detect(content).best()
     except (LookupError, UnicodeError) as error:
         raise ValueError(f"--encoding {quoted(str(encoding))} does not fit: {error}") from error
     if text is None:
@@ -123,7 +129,8 @@ class _TextGrid(Grid):
             comments += self._comments(content, line, top) if b"#" in content else 0
             yield content.split(b"\n", max(start - line, 0))[-1], max(start, line)
             line += _count(content, b"\n")
-        self.notes += [f"skipped {counted(comments, 'comment line')} in the table"][:comments]
+        if comments:
+            self.notes.append(f"skipped {counted(comments, 'comment line')} in the table")
 
     def _comments(self, content: bytes, line: int, top: int) -> int:
         """How many lie from the line `top` on. #1001,5 is an order number as often as a comment."""
@@ -153,14 +160,11 @@ class _TextGrid(Grid):
         floats = {i: np.empty(0) for i in range(width) if plain[i] and i not in words}
         types = {i: text_type([row[i] for row in top]) for i in range(width) if i not in floats}
         texts: dict[int, list[pl.Series]] = {i: [] for i in types}
+        schema = [pl.String if i in types else pl.Float64 for i in range(width)]
 
         def parse(body: tuple[bytes, int]) -> list[pl.Series]:
-            frame = self._frame(
-                *body, [pl.String if i in types else pl.Float64 for i in range(width)]
-            )
-            return [
-                column.cast(types[i]) if i in types else column for i, column in enumerate(frame)
-            ]
+            frame = self._frame(*body, schema)
+            return [c.cast(types[i]) if i in types else c for i, c in enumerate(frame)]
 
         n, failed = 0, set()
         for columns in _in_order(parse, self._bodies()):
@@ -219,14 +223,11 @@ class _TextGrid(Grid):
         if fields == 1 or not frame.to_series(-1).has_nulls():
             return frame if fields == len(types) else None
         # polars fills up short rows and blank lines, which shows in the count of delimiters.
-        is_full = _count(content, delimiter.encode(), unquoted=has_quotes) == len(frame) * (
-            fields - 1
-        )
+        signs = _count(content, delimiter.encode(), unquoted=has_quotes)
+        is_full = signs == len(frame) * (fields - 1)
         has_extra = any(column.count() for column in frame.get_columns()[len(types) :])
-        spacers = frame.filter(frame.to_series().is_null()).select(
-            pl.all_horizontal(pl.all().is_null())
-        )
-        has_spacers = not self.options.keep_gaps and spacers.to_series().any()
+        is_spacer = pl.all_horizontal(pl.all().is_null())
+        has_spacers = not self.options.keep_gaps and frame.select(is_spacer.any()).item()
         return frame[:, : len(types)] if is_full and not has_extra and not has_spacers else None
 
     def _rows(self, content: bytes, line: int) -> Iterator[Row]:

@@ -122,4 +122,5 @@ def test_the_column_names_that_pandas_makes_up(read):
     assert read("0,1\n.5,2.5\n.7,1.5\n.1,3.5\n", column="1").values.tolist() == [2.5, 1.5, 3.5]
     for column, count in ("0", 3), ("1", 4):
         assert len(read("0\n100.5\n101.25\n107.5\n", column=column).values) == count
+    assert len(read("0\n" + "1.5\n" * 50 + "2\n").values) == 52
     assert read("0\n1.5\n0\n2.5\n").values.tolist() == [0, 1.5, 0, 2.5]
