@@ -147,14 +147,14 @@ def _is_counter(name: str, values: Floats) -> bool:
     n, steps, span = len(ordered), np.diff(ordered), ordered[-1] - ordered[0] + 1
     if _KEY_NAME.fullmatch(name):
         return bool(np.count_nonzero(steps) + 1 >= _NEARLY_ALL * n)
-    if n < _FEW or not steps.all():
-        return False
+    if n < _FEW or not steps.all() or span == n:
+        return bool(n >= _FEW and steps.all())
     # A random subset of a counter is spread evenly: this is the Kolmogorov-Smirnov distance, which
     # exceeds 2/√n once in 1,500 subsets. The constant allows for runs of deleted rows.
     is_even = np.abs((ordered - ordered[0]) / span - np.arange(n) / n).max() < 2 / n**0.5 + 0.02
     is_crowded = np.count_nonzero(steps == 1) >= _LEAST_NEIGHBOURS
     starts_at_zero = 0 <= ordered[0] <= 10 * span / n
-    return bool(span == n or (is_even and is_crowded and (starts_at_zero or n >= _DENSE * span)))
+    return bool(is_even and is_crowded and (starts_at_zero or n >= _DENSE * span))
 
 
 def _spread(field: Field, values: Floats, expected: str) -> Floats:

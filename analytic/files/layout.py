@@ -61,17 +61,13 @@ def find_layout(text: str, options: Options) -> Layout | None:
         marks = [*(mark for mark in _DELIMITERS if mark in top), ONE_COLUMN]
     layouts = {d: layout for d in marks if (layout := _layout(text, HEAD_ROWS, d, options))}
     if (spaced := layouts.get(SPACES)) and spaced.fields > 1:
-        rows = [row.cells for row in (spaced.header, *spaced.body) if row and row.filled]
-        even = [
-            cells for cells in rows if len(cells) == spaced.fields and any(map(is_number, cells))
-        ]
-        if (
-            options.any_kind
-            and ONE_COLUMN in layouts
-            and 2 * len(even) <= len(rows) - bool(spaced.header)
-        ):
+        rows = [row.cells for row in spaced.body if row.filled]
+        even = sum(len(cells) == spaced.fields and any(map(is_number, cells)) for cells in rows)
+        names = spaced.header.cells if spaced.header else []
+        commas = [cell for cells in (names, *rows) for cell in cells if "," in cell]
+        if options.any_kind and ONE_COLUMN in layouts and 2 * even <= len(rows):
             del layouts[SPACES]  # They part the words of one column.
-        elif commas and all(re.fullmatch(r"-?\d+,\d+", cell) for cell in commas):
+        elif even > 1 and commas and all(re.fullmatch(r"-?\d+,\d+", cell) for cell in commas):
             layouts.pop(",", None)  # They are decimal marks.
     if not layouts:
         [*islice(split_rows(text, marks[0]), HEAD_ROWS)]  # A broken quote says more.

@@ -49,6 +49,7 @@ FORMS = {
     "comment inside a cell": 'x,a\n0.5,"b\n#1,5\nc"\n1250.25,d\n-2,d\n8,d\n',
     "JSON in a fence": '```json\n[{"x": 0.5}, {"x": 1250.25},\r{"x": -2}, {"x": 8}]\n```\n',
     "decimal commas, spaces and words": "0,5 ab\n1250,25 cd\n-2,0 ab\n8,0 cd\n",
+    "commas and spaces without header": "1, 0.5\n2, 1250.25\n3, -2\n4, 8\n",
     "percent": "loss\n0.5%\n1250.25%\n-2%\n8 %\n",
     "units beside": "loss\n0.5 kg\n1250.25 kg\n-2 kg\n8 kg\n",
     "row of units": "a,loss\n,kg\np,0.5\nq,1250.25\nr,-2\ns,8\n",
