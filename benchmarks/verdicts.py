@@ -1,157 +1,191 @@
 """The validator's verdicts under a known truth: `python benchmarks/verdicts.py [SECTION ...]`.
 
-RUNS in the environment sets the runs per case. Large cases get a tenth or a twentieth as many.
+RUNS in the environment sets the runs in each cell, and FIRST_SEED where their seeds start.
 """
 
 import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import table_faults
+from planted import FAULTS, LAWS, real_tables, series, windows
 from scipy import stats
-from timing import Rows, duration, run_sections
+from timing import Rows, duration, race, run_sections
 
+import empirical
 from analytic import solve1d, solve_sliced
-from analytic.mixtures.layouts import cross, grid, sample_mixture
-from empirical import validate
+from analytic.mixtures.layouts import sample_mixture
 
 RUNS = int(os.environ.get("RUNS", "100"))
-CENTRES = {
-    "2 modes, d = 1": np.array([[-1.0], [1]]),
-    "5 modes, d = 2": cross(),
-    "25 modes, d = 2": grid(5, 2),
-    "25 modes, d = 50": np.random.default_rng(0).normal(size=(25, 50)) / 12,
-}
-LAWS = {
-    "normal, d = 1": lambda n, rng: rng.normal(size=(n, 1)),
-    "lognormal, d = 1": lambda n, rng: rng.lognormal(0, 0.75, (n, 1)),
-    "Poisson, d = 1": lambda n, rng: rng.poisson(3, (n, 1)),
-    "normal, d = 2": lambda n, rng: rng.normal(size=(n, 2)),
-    "normal, d = 6": lambda n, rng: rng.normal(size=(n, 6)),
-    "skewed, d = 10": lambda n, rng: rng.gamma(2, size=(n, 10)).cumsum(axis=1),
-    "normal, d = 50": lambda n, rng: rng.normal(size=(n, 50)),
-    **{name: partial(sample_mixture, centres, 0.05) for name, centres in CENTRES.items()},
-}
-POPULATIONS = {"normal, d = 1": stats.norm(), "lognormal, d = 1": stats.lognorm(0.75)}
-CASES: list[tuple[str, dict[str, Any]]] = [
-    *((law, {}) for law in LAWS if law != "normal, d = 6"),
-    ("normal, d = 1", {"h": "relu"}),
-    ("lognormal, d = 1", {"h": "relu"}),
-    ("lognormal, d = 1", {"h": "softplus", "q": 1}),
-    ("skewed, d = 10", {"rank": 2}),
-    ("normal, d = 6", {"rank": 3}),
-]
+FIRST_SEED = int(os.environ.get("FIRST_SEED", "1000"))
+validate = partial(empirical.validate, scores=False, progress=False)
+
+
+def streams(runs: int = RUNS) -> list[np.random.Generator]:
+    return [np.random.default_rng(seed) for seed in range(FIRST_SEED, FIRST_SEED + runs)]
+
+
+def percent(count: int, total: int) -> str:
+    return f"{100 * count / total:.0f}"
+
+
+def rates(pair: Callable[[Any], Any], runs: int = RUNS, **options: Any) -> str:
+    """The percentages that fail and that pass, of generated and real samples from `pair`."""
+    verdicts = Counter(validate(*pair(rng), rng=rng, **options).verdict for rng in streams(runs))
+    return f"{percent(verdicts['fail'], runs)} / {percent(verdicts['pass'], runs)}"
+
+
+def twice(law: Callable[..., Any], n: int, d: int) -> Callable[[Any], Any]:
+    return lambda rng: (law(rng, n, d), law(rng, n, d))
+
+
+def correct(shapes: list[tuple[int, int]], runs: int = RUNS) -> Rows:
+    for name, law in LAWS.items():
+        yield [name, *(rates(twice(law, n, d), runs) for n, d in shapes)]
+
+
+def awkward() -> Rows:
+    for name, table in real_tables().items():
+        rows = np.asarray(table, float)
+        half = min(len(rows) // 2, 5000)
+
+        def split(rng: Any, rows: Any = rows, half: int = half) -> Any:
+            return rng.permutation(rows)[: 2 * half].reshape(2, half, -1)
+
+        yield [f"halves of {name}, {half:,} × {rows.shape[1]}", rates(split)]
+    repeated = twice(LAWS["normal"], 3000, 4)
+    yield [
+        "1,000 × 4 real rows, three times each",
+        rates(lambda rng: (repeated(rng)[0], repeated(rng)[1][:1000].repeat(3, axis=0))),
+    ]
+    yield ["overlapping windows of AR(0.95) on both sides", rates(twice(windows, 5000, 24))]
+    yield [
+        "the same, against independent series",
+        rates(lambda rng: (series(rng, 5000, 24, 0.95), windows(rng, 5000, 24))),
+    ]
 
 
 @cache
-def correct_generator(case: int) -> Any:
-    """The law itself, or the optimum of the family for the law, not for the sample."""
-    law, options = CASES[case]
-    if "h" in options:
-        return solve1d(POPULATIONS[law], **options).sample
-    if "rank" in options:
-        return solve_sliced(
-            LAWS[law](400_000, np.random.default_rng(1)), **options, rng=1, progress=False
-        ).sample
-    return LAWS[law]
+def optimum(name: str) -> tuple[Callable[..., Any], Any, dict[str, Any]]:
+    """A law, the best generator of a family for that law and not for a sample, and the options."""
+    if "rank" not in name:
+        options = {"h": "relu"} if "relu" in name else {"h": "softplus", "q": 1}
+        law = stats.lognorm(0.75) if "lognormal" in name else stats.norm()
+        return lambda rng, n: law.rvs(n, random_state=rng), solve1d(law, **options), options
+
+    def draw(rng: Any, n: int) -> Any:
+        return rng.gamma(2, size=(n, 10)).cumsum(axis=1)
+
+    return draw, solve_sliced(draw(np.random.default_rng(1), 400_000), 2, rng=1), {"rank": 2}
 
 
-def trial(case: int, n: int, fault: str, seed: int) -> str:
-    rng = np.random.default_rng([case, n, seed])
-    law, options = CASES[case]
-    real, fake = LAWS[law](n, rng), correct_generator(case)(n, rng).reshape(n, -1)
-    sigma = np.sqrt(real.var(axis=0).mean())
-    if fault == "shift":
-        fake = fake + 0.2 * sigma
-    elif fault == "stretch":
-        fake = fake + (fake - fake.mean(axis=0)) * 0.2 * sigma / np.sqrt(fake.var(axis=0).mean())
-    elif fault == "copy":
-        fake = rng.permutation(real) + 0.01 * sigma * rng.normal(size=real.shape)
-    elif fault:
-        centres = CENTRES[law]
-        fake = sample_mixture(np.delete(centres, seed % len(centres), axis=0), 0.05, n, rng)
-        labels = np.linalg.norm(real[:, None] - centres, axis=2).argmin(axis=1)
-        options = {"centres": {"modes": centres}, "labels": {"labels": labels}, "neither": {}}[
-            fault
-        ]
-    return validate(fake, real, **options, scores=False, rng=rng, progress=False).verdict
+def families() -> Rows:
+    for name in "normal, relu", "lognormal, relu", "lognormal, softplus, q = 1", "skewed, rank 2":
+        draw, best, options = optimum(name)
+
+        def pair(n: int, shift: float, rng: Any, draw: Any = draw, best: Any = best) -> Any:
+            real = draw(rng, n)
+            return best.sample(n, rng) + shift * real.std(axis=0), real
+
+        cases = (40, 0), (300, 0), (5000, 0), (5000, 0.3)
+        yield [name, *(rates(partial(pair, n, shift), **options) for n, shift in cases)]
 
 
-def rates(case: int, n: int, fault: str = "") -> Counter[str]:
-    runs = max(RUNS // (20 if n > 30_000 else 10 if n > 3000 else 1), 1)
-    return Counter(pool().map(partial(trial, case, n, fault), range(runs)))
+def planted() -> Rows:
+    for name, plant in FAULTS.items():
+        failed = named = 0
+        for rng in streams():
+            fault = plant(rng, 5000)
+            report = validate(fault.fake, fault.real, rng=rng)
+            if report.verdict == "fail":
+                first, failed = report.findings[0], failed + 1
+                is_placed = fault.column is None or str(fault.column + 1) in first.columns
+                named += first.check in fault.causes and is_placed
+        yield [name, percent(failed, RUNS), percent(named, RUNS)]
 
 
-@cache
-def pool() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor()
+def one_column() -> Rows:
+    """One column of a law is off by three tolerances. The widest table gets a fifth of the runs."""
+    for d, runs in (1, RUNS), (200, RUNS), (2048, max(RUNS // 5, 1)):
+        named = Counter[str]()
+        for index, rng in enumerate(streams(runs)):
+            law = [*LAWS][index % 2]
+            (fake, real), column = twice(LAWS[law], 5000, d)(rng), rng.integers(d)
+            fake[:, column] += 0.3 * real[:, column].clip(max=np.quantile(real, 0.99)).std()
+            report = validate(fake, real, rng=rng)
+            named["fail"] += report.verdict == "fail"
+            named["first"] += [f.columns for f in report.findings[:1]] == [(str(column + 1),)]
+        yield [f"{d:,}", str(runs), percent(named["fail"], runs), percent(named["first"], runs)]
 
 
-def percent(counts: Counter[str], verdict: str) -> str:
-    return f"{100 * counts[verdict] / counts.total():.0f}"
+def tables() -> Rows:
+    names, seeds = [*table_faults.tables()], range(FIRST_SEED, FIRST_SEED + RUNS)
 
+    def pair(name: str, rng: Any) -> Any:
+        return table_faults.halves(name, rng.integers(2**31))[::-1]
 
-def label(case: int) -> str:
-    law, options = CASES[case]
-    return ", ".join([law, *(f"{name} = {value}" for name, value in options.items())])
-
-
-def correct(sizes: tuple[int, ...]) -> Rows:
-    for case in range(len(CASES)):
-        results = (rates(case, n) for n in sizes)
-        yield [label(case), *(f"{percent(r, 'fail')} / {percent(r, 'pass')}" for r in results)]
-
-
-def faults() -> Rows:
-    for case in range(len(CASES)):
-        yield [
-            label(case),
-            *(percent(rates(case, 3000, f), "fail") for f in ("shift", "stretch", "copy")),
-        ]
-
-
-def missing() -> Rows:
-    for case, (law, _) in enumerate(CASES):
-        if law.startswith("25 modes"):
-            yield [
-                law,
-                *(percent(rates(case, 3000, f), "fail") for f in ("centres", "labels", "neither")),
-            ]
+    yield ["", *names]
+    yield ["held-out rows: fail / pass", *(rates(partial(pair, name)) for name in names)]
+    caught: dict[str, Counter[str]] = {}
+    for name in names:
+        for seed in seeds[: max(RUNS // 5, 1)]:
+            for fault, make, real, columns in table_faults.planted(name, seed):
+                report = validate(make(), real, rng=seed)
+                first = report.findings[0] if report.findings else None
+                wanted = "copies" if "copied" in fault else "dependence"
+                is_right = first and (
+                    columns & {*first.columns} if columns else first.check == wanted
+                )
+                caught.setdefault(fault, Counter())[name] += bool(is_right)
+    for fault, counts in caught.items():
+        yield [fault, *(percent(counts[name], max(RUNS // 5, 1)) for name in names)]
 
 
 def speed() -> Rows:
     rng = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
-        for n, d in (1000, 1), (10_000, 2), (50_000, 64):
-            real, fake = (sample_mixture(np.eye(d), 0.3, n, rng) for _ in range(2))
+        for n, d in (1000, 1), (5000, 20), (100_000, 4), (50_000, 64), (5000, 2048), (10**6, 20):
+            real, fake = (sample_mixture(np.eye(d)[:8], 0.3, n, rng) for _ in range(2))
             paths = Path(folder, "real.npy"), Path(folder, "fake.npy")
             np.save(paths[0], real)
             np.save(paths[1], fake)
             command = [Path(sys.executable).with_name("wgan"), "validate", "--data", paths[0]]
-            start = time.perf_counter()
-            subprocess.run([*command, "--generated", paths[1]], capture_output=True)
-            middle = time.perf_counter()
-            validate(fake, real, progress=False)
-            yield [f"{n:,} × {d}", duration(time.perf_counter() - middle), duration(middle - start)]
+            times = race(
+                partial(validate, fake, real),
+                partial(validate, fake, real, scores=True),
+                partial(subprocess.run, [*command, "--generated", paths[1]], capture_output=True),
+                rounds=5 if n * d < 10**6 else 1,
+            )
+            yield [f"{n:,} × {d:,}", *map(duration, times)]
+
+
+SMALL = [(40, 1), (40, 5), (300, 1), (300, 20), (5000, 1), (5000, 3), (5000, 20)]
+WIDE = [(5000, 200)]
+LARGE = [(100_000, 4), (5000, 2048)]
+
+
+def header(shapes: list[tuple[int, int]]) -> list[str]:
+    return ["fail / pass, %", *(f"{n:,} × {d:,}" for n, d in shapes)]
 
 
 if __name__ == "__main__":
     run_sections(
         {
-            "correct": (
-                partial(correct, (40, 300, 3000)),
-                ["fail / pass, %", "40", "300", "3,000"],
-            ),
-            "large": (partial(correct, (20_000, 100_000)), ["fail / pass, %", "20,000", "100,000"]),
-            "faults": (faults, ["fail, %", "shifted", "stretched", "copied"]),
-            "missing": (missing, ["fail, %", "with centres", "with labels", "with neither"]),
-            "speed": (speed, ["samples", "library", "command"]),
+            "correct": (partial(correct, SMALL), header(SMALL)),
+            "wide": (partial(correct, WIDE), header(WIDE)),
+            "large": (partial(correct, LARGE, max(RUNS // 25, 1)), header(LARGE)),
+            "awkward": (awkward, ["a correct generator", "fail / pass, %"]),
+            "families": (families, ["fail / pass, %", "40", "300", "5,000", "5,000, shifted 0.3"]),
+            "planted": (planted, ["fault", "fails, %", "first cause right, %"]),
+            "column": (one_column, ["columns", "runs", "fails, %", "named first, %"]),
+            "tables": (tables, ["caught and named first, %", *[""] * 4]),
+            "speed": (speed, ["samples", "verdict", "with scores", "command"]),
         }
     )

@@ -17,6 +17,9 @@ Sizes = tuple[float, float]
 _LEVELS = np.sin(np.linspace(0, math.pi / 2, 65)) ** 2
 _MASSES = np.diff(_LEVELS)
 _REPLICATES = 128
+# The bootstrap has too short a tail where a spread rests on about this few rows. It is the least
+# that held the level for flags and zero-inflated columns with 2 to 50 values that are not 0.
+_FEW_CARRIERS = 30
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,14 @@ def transport(x: Floats, y: Floats, sizes: Sizes, q: int, step: float = math.inf
     drawn = _cell_means(pooled, _redrawn_levels(*(float(f"{size:.2g}") for size in sizes)))
     squares = np.square(bounds(drawn[0], drawn[1], q, step))
     observed = bounds(quantile_means(x), quantile_means(y), q, step)
-    return Difference(observed, squares.mean(axis=0), squares.std(axis=0))
+    pooled -= pooled.mean()
+    pooled *= pooled
+    # The spread rests on about n/kurtosis rows.
+    carriers = (
+        sum(sizes) * pooled.mean() ** 2 / max(np.square(pooled, dtype=np.float64).mean(), 1e-300)
+    )
+    caution = 1 + _FEW_CARRIERS / max(carriers, 1) * np.array([0, 1, 1])
+    return Difference(observed, squares.mean(axis=0), caution * squares.std(axis=0))
 
 
 def bounds(x: Floats, y: Floats, q: int, step: float) -> Floats:
@@ -129,7 +139,11 @@ def worst_level(x: Floats, y: Floats) -> tuple[float, int]:
 def _cell_means(ordered: Floats, levels: Floats) -> Floats:
     places = levels * len(ordered)
     below = np.minimum(places.astype(np.intp), len(ordered) - 1)
-    integrals = ordered.cumsum(dtype=np.float64)[below] - (below + 1 - places) * ordered[below]
+    if levels.ndim == 1 and np.diff(below).all():  # A few sums are quicker than every one.
+        before = np.r_[0, np.add.reduceat(ordered, below, dtype=np.float64)[:-1].cumsum()]
+    else:
+        before = ordered.cumsum(dtype=np.float64)[below] - ordered[below]
+    integrals = before + (places - below) * ordered[below]
     return np.diff(integrals) / np.diff(places)
 
 

@@ -69,7 +69,9 @@ class Judged:
     @cached_property
     def estimate(self) -> float:
         """The distance with the mean of chance taken out, where `size` takes out its limit."""
-        sizes = self.view.difference.unbiased / np.where(self._beyond > 0, 1, self.view.slack)
+        sizes = self.view.difference.unbiased / np.where(
+            self._beyond > 0, 1, max(self.view.slack, 1)
+        )
         return float((sizes * self._counted).max())
 
     @property
@@ -97,7 +99,7 @@ class Judged:
         difference = self.view.difference
         error = float(difference.stderr[0])
         threshold = math.hypot(self.tolerance + error, difference.limit(self.level)[0])
-        return (threshold + _POWER * error) / self.view.slack
+        return (threshold + _POWER * error) / max(self.view.slack, 1)
 
 
 @dataclass(frozen=True)

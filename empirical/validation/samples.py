@@ -30,7 +30,7 @@ Singles = NDArray[np.float32]
 # and fewer of a wide table.
 _MOST_ROWS, _MOST_VALUES, _LEAST_ROWS = 100_000, 2 * 10**7, 10_000
 # More rows would only resolve what is far below the tolerance.
-_MOST_LEARNT, _MOST_HELD = 10_000, 20_000
+_MOST_LEARNT, _MOST_HELD = 6000, 12_000
 # Distances between rows are taken on this many principal axes, found from this many rows.
 _AXES, _AXIS_ROWS = 64, 1024
 _LEVEL_AXES = 8
@@ -95,6 +95,12 @@ class Samples:
     @property
     def ordered(self) -> list[Variable]:
         return [*self.numbers, *self.categories]
+
+    @cached_property
+    def discrete(self) -> list[Category]:
+        """The categories, and the numbers that may be codes for one."""
+        coded = (number.as_category() for number in self.numbers)
+        return [*self.categories, *filter(None, coded)]
 
     def stream(self, name: str) -> np.random.Generator:
         """Random numbers that no other part of the work disturbs."""

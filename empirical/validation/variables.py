@@ -26,6 +26,7 @@ _CALENDAR: dict[Aspect, tuple[str, ...]] = {
     "hour": tuple(f"{hour:02}:00" for hour in range(24)),
 }
 _LONGEST_NAME = 60
+_MOST_CODES = 50  # steps in the range of a number that may stand for a category
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,20 @@ class Number(_Variable):
         nearest = real[real.searchsorted(points - half).clip(max=len(real) - 1)]
         return np.where(np.abs(nearest - points) < half, nearest, points)
 
+    def as_category(self) -> "Category | None":
+        """A column of a few values on a lattice, if the generator keeps to that lattice too."""
+        scale, real = self.scale, self.ordered_real
+        if not scale.step or self.rounded or real[-1] - real[0] > _MOST_CODES * scale.step:
+            return None
+        count = round((real[-1] - real[0]) / scale.step) + 1
+        levels = [self.show(real[0] + scale.step * place) for place in range(count)]
+        columns = []
+        for values in self.real, self.fake:
+            places = np.rint((values - real[0]) / scale.step)
+            # Values beyond the range are for the check of support.
+            columns.append(Column(self.column, "category", places.clip(0, count - 1), levels))
+        return Category.of(columns[0], self.position, self.label, "number").beside(columns[1], 0)
+
     def show(self, value: float) -> str:
         """A value, to a hundredth of the unit or better, whatever the offset."""
         if self.is_date and abs(value) < 1e12:
@@ -133,7 +148,9 @@ class Category(_Variable):
 
     def show(self, code: int) -> str:
         level = self.levels[code]
-        return "empty" if level == EMPTY else repr(level[:_LONGEST_NAME])
+        if level == EMPTY:
+            return "empty"
+        return level if self.aspect == "number" else repr(level[:_LONGEST_NAME])
 
 
 Variable = Number | Category

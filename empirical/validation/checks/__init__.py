@@ -11,6 +11,7 @@ from empirical.validation.checks.evidence import Evidence
 from empirical.validation.checks.gap import check_gap
 from empirical.validation.checks.modes import check_modes
 from empirical.validation.checks.near_copies import check_near_copies
+from empirical.validation.checks.rules import check_rules
 from empirical.validation.checks.shares import check_shares
 from empirical.validation.checks.support import check_support
 from empirical.validation.findings import Finding
@@ -23,6 +24,7 @@ CHECKS: tuple[Callable[[Evidence, np.random.Generator], list[Finding]], ...] = (
     check_diversity,
     check_support,
     check_shares,
+    check_rules,
     check_gap,
 )
 

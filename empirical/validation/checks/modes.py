@@ -25,7 +25,7 @@ _MOSTLY_ASTRAY = 0.5
 # Leaving out a share s moves a column's W₂ by at most about this many times √s, as its values are
 # clipped at 4 units on either side.
 _MOST_MOVED = 8.0
-_COLLAPSED = 0.5  # a mode's median radius, over the data's
+_COLLAPSED = 0.5  # a mode's radius, over the data's
 _POINT = 1e-4  # the radius, in units, of a mode that has no width to lose
 # A hole has under this share of its mass after the blur, and holds at least this much of the data,
 # so that a thin tail is not called a mode.
@@ -177,7 +177,9 @@ class _Counts:
         if len(shapes) == 1 and len(self.samples.numbers) > 2:
             return Finding("between", message, rank=Rank.DIVERSITY, symptom_of=ANY_CAUSE)
         causes = frozenset({"location", "scale", "support", "dependence"})
-        return Finding("between", message, size=1.005 * max(shapes, default=0), symptom_of=causes)
+        return Finding(
+            "between", message, size=1.005 * max([*shapes, tolerance]), symptom_of=causes
+        )
 
     def _collapsed(self, modes: list[Mode]) -> list[Finding]:
         """Modes that are all there, but far too narrow. The data's own unit cannot show that."""
@@ -186,11 +188,13 @@ class _Counts:
             x, y = (side.points[side.modes == index] for side in (self.real, self.fake))
             if min(len(x), len(y)) < 2:
                 continue
-            real, fake = (np.linalg.norm(z - z.mean(axis=0), axis=1) for z in (x, y))
+            real, fake = (np.linalg.norm(z - np.median(z, axis=0), axis=1) for z in (x, y))
             radius = np.median(real)
             wide = np.count_nonzero(real >= radius), np.count_nonzero(fake >= radius)
             pvalue = self.evidence.too_few(wide[1], len(y), wide[0], len(x))
-            is_narrow = radius > _POINT and np.median(fake) < _COLLAPSED * radius
+            is_narrow = radius > _POINT and np.quantile(fake, 0.75) < _COLLAPSED * np.quantile(
+                real, 0.75
+            )
             if is_narrow and pvalue <= FALSE_ALARMS / len(modes):
                 ratios[mode.name] = np.median(fake) / radius
         if not ratios:

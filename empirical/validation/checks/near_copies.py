@@ -46,6 +46,8 @@ def check_near_copies(evidence: Evidence, rng: np.random.Generator) -> list[Find
     # A generator with an atom hits one real row many times, which is no memory of the data.
     copied = np.array([len(np.unique(hosts[: len(fake), 0][row])) for row in on_real])
     usual, size = _chance(by_data, by_holdout)
+    if not (copied / len(fake) - usual > _LEAST_EXCESS).any():
+        return []
     usual = np.maximum(usual, _on_a_lattice(real))
     excess = copied / len(fake) - usual
     # Real rows sit on each other in pairs, which halves the evidence.

@@ -28,12 +28,14 @@ def check_shares(evidence: Evidence, rng: np.random.Generator) -> list[Finding]:
         _unseen_levels(evidence, category, level) or _changed_level(evidence, category, level)
         for category in samples.categories
     ]
+    found += [_lost_code(evidence, c, level) for c in samples.discrete if c.aspect == "number"]
     found += [_new_gaps(evidence, number, level) for number in samples.numbers]
     findings = []
     for finding in filter(None, found):
         judged = evidence.gap.by_column.get(finding.columns[0])
         size = 1.01 * max(judged.size if judged else 0, samples.tolerance + finding.size)
-        findings.append(replace(finding, size=size))
+        # A number that has moved loses values for that reason.
+        findings.append(replace(finding, size=0.98 * size if finding.symptom_of else size))
     if samples.categories:
         findings.append(
             Finding("shares", "no level is lost, invented or far off its share", "clear")
@@ -63,6 +65,20 @@ def _changed_level(evidence: Evidence, category: Category, level: float) -> Find
     return replace(finding, size=float(changes[code]))
 
 
+def _lost_code(evidence: Evidence, codes: Category, level: float) -> Finding | None:
+    """Numbers often stand for levels. Any lesser change in their shares is the gap's to judge."""
+    real, fake = codes.counts()
+    n, m = len(codes.real), len(codes.fake)
+    is_lost = (fake / m < MISSING * real / n) & (real / n >= _LEAST_CHANGE / 2)
+    is_lost &= evidence.too_few(fake, m, real, n) <= level / len(real)
+    is_lost &= np.array(codes.levels) != EMPTY
+    if not is_lost.any():
+        return None
+    finding = share_finding(codes, int(is_lost.argmax()))
+    causes = frozenset({"location", "scale", "support", "modes"})
+    return replace(finding, message=f"a value is lost: {finding.message}", symptom_of=causes)
+
+
 def _unseen_levels(evidence: Evidence, category: Category, level: float) -> Finding | None:
     """Many rare levels together. Chance is Good and Turing's: the share seen only once."""
     real, fake = category.counts()
@@ -77,7 +93,7 @@ def _unseen_levels(evidence: Evidence, category: Category, level: float) -> Find
             usual / rows_in_a_level, other_size, count / rows_in_a_level, size
         )
         if (
-            len(unseen) > 1
+            len(unseen) > 2
             and excess > max(_LEAST_LOST, usual / other_size / 4)
             and pvalue <= level
         ):

@@ -17,6 +17,8 @@ MOST_OUTSIDE = 0.01  # of the rows
 # The range ends at an empty stretch this many times as wide as the middle 90% of the values, so
 # that one wild real value does not excuse all that lies before it.
 _ISOLATED = 3.0
+_FARTHEST_STRAY = 6.0  # in units: how far a stray value has moved, once it is clipped
+_MOVED = frozenset({"location", "scale", "between"})
 _KEPT_MASS = 0.5  # a point mass is lost with less than this share of its weight
 _SHARPNESS = 1e-5  # in units: values this near to each other form a point mass
 # A tail is extrapolated as a Pareto law from this many values. Its exponent is taken to be no
@@ -27,11 +29,13 @@ _TAIL_VALUES, _LIGHTEST_TAIL, _FEW_VALUES = 20, 0.25, 8
 def check_support(evidence: Evidence, rng: np.random.Generator) -> list[Finding]:
     numbers = [n for n in evidence.judged.numbers if len(n.ordered_real) and len(n.ordered_fake)]
     level = FALSE_ALARMS / max(len(numbers), 1)
-    findings = [f for number in numbers if (f := _wild(evidence, number, level))]
+    findings = []
     # A family's optimum has the support that it can, which need not be the data's.
     if not evidence.has_family:
         findings += _out_of_range(evidence, numbers, level)
         findings += [f for number in numbers if (f := _lost_mass(evidence, number, level))]
+    named = {name for finding in findings for name in finding.columns}
+    findings += [f for n in numbers if n.column not in named and (f := _wild(evidence, n, level))]
     placed = [_beside_its_column(evidence, finding) for finding in findings]
     clear = Finding("support", "the values keep to the data's range and point masses", "clear")
     return [*placed, *map(_fractions, (n for n in numbers if n.rounded)), clear]
@@ -42,11 +46,18 @@ def _beside_its_column(evidence: Evidence, finding: Finding) -> Finding:
     tolerance = evidence.samples.tolerance
     judged = evidence.gap.by_column.get(finding.columns[0]) if len(finding.columns) == 1 else None
     if judged is None:
-        return replace(finding, size=tolerance / 2, symptom_of=frozenset({"location", "scale"}))
-    if judged.size and judged.estimate > tolerance and judged.view.findings[0].cause != "shape":
-        causes = frozenset({"location", "scale", "support"})
-        return replace(finding, size=0.99 * judged.size, symptom_of=causes)
-    return replace(finding, size=1.01 * max(judged.size, tolerance) + finding.size / 100)
+        return replace(finding, size=tolerance / 2, symptom_of=_MOVED)
+    is_moved = (
+        judged.size and judged.estimate > tolerance and judged.view.findings[0].cause != "shape"
+    )
+    if is_moved and (finding.symptom_of or not finding.size):
+        return replace(finding, size=0.99 * judged.size, symptom_of=_MOVED)
+    size = max(judged.size, tolerance)
+    if not finding.symptom_of:
+        return replace(finding, size=1.01 * size + finding.size / 100)
+    # Values outside the range are the cause unless most of the column's distance is inside it.
+    is_minor = judged.view.difference.beyond(judged.level)[0] > _FARTHEST_STRAY * finding.size
+    return replace(finding, size=(0.99 if is_minor else 1.002) * size)
 
 
 def _fractions(number: Number) -> Finding:
@@ -83,7 +94,8 @@ def _out_of_range(evidence: Evidence, numbers: list[Number], level: float) -> li
                 f"{number.show(high)}, in {counts[-1] / m:.1%} of the rows; for example "
                 f"{number.show(np.sort(strays)[len(strays) // 2])}"
             )
-            findings.append(Finding("support", message, columns=(number.column,), size=fake.mean()))
+            finding = Finding("support", message, columns=(number.column,), size=fake.mean())
+            findings.append(replace(finding, symptom_of=frozenset({"between"})))
     if findings or not is_excessive(fake_rows.sum(), real_rows.sum(), FALSE_ALARMS):
         return findings
     worst = [numbers[i] for i in np.argsort(counts)[::-1][:3] if counts[i]]
@@ -134,7 +146,7 @@ def _lost_mass(evidence: Evidence, number: Number, level: float) -> Finding | No
         wanted = real.searchsorted(value + radius, "right") - real.searchsorted(value - radius)
         reach = tolerance * scale.unit + radius
         near = fake[fake.searchsorted(value - reach) : fake.searchsorted(value + reach, "right")]
-        found = (near.searchsorted(near + radius, "right") - np.arange(len(near))).max(initial=0)
+        found = _largest_mass(near, radius)
         is_lost = found / len(fake) < _KEPT_MASS * wanted / len(real)
         if is_lost and evidence.too_few(found, len(fake), wanted, len(real)) <= level * tolerance:
             message = (
@@ -142,8 +154,18 @@ def _lost_mass(evidence: Evidence, number: Number, level: float) -> Finding | No
                 f"{wanted / len(real):.1%} of the real values, and {found / len(fake):.1%} of the "
                 "generated ones"
             )
-            return Finding("support", message, columns=(number.column,), size=wanted / len(real))
+            is_elsewhere = _largest_mass(fake, radius) / len(fake) >= _KEPT_MASS * wanted / len(
+                real
+            )
+            finding = Finding("support", message, columns=(number.column,), size=wanted / len(real))
+            return replace(finding, symptom_of=_MOVED) if is_elsewhere else finding
     return None
+
+
+def _largest_mass(ordered: Floats, radius: float) -> int:
+    return int(
+        (ordered.searchsorted(ordered + radius, "right") - np.arange(len(ordered))).max(initial=0)
+    )
 
 
 def _wild(evidence: Evidence, number: Number, level: float) -> Finding | None:

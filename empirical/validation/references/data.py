@@ -11,7 +11,8 @@ from analytic.distances.sliced import sliced_wasserstein
 from empirical.validation.references.reference import Matrices, Reference
 from empirical.validation.samples import some_rows
 
-_REDRAWS = 64  # over all directions together
+# Over all directions together, and fewer where so many rows make each one precise.
+_REDRAWS, _REDRAWN_ROWS = 64, 10**6
 _MOST_ROWS = 100_000
 
 
@@ -22,7 +23,7 @@ def against_data(matrices: Matrices, q: int, rng: np.random.Generator) -> Refere
         min(len(matrices.fake), _MOST_ROWS),
         even_directions(matrices.d, rng),
     )
-    redraws = math.ceil(_REDRAWS / len(directions))
+    redraws = math.ceil(min(_REDRAWS, _REDRAWN_ROWS / n) / len(directions))
     pieces, seeds = list(even_pieces(n, m)), rng.spawn(len(directions))
 
     def cost(index: int) -> float:
@@ -41,4 +42,4 @@ def even_directions(d: int, rng: np.random.Generator) -> Floats:
     """Whole orthogonal frames where they fit, since they measure a shift exactly."""
     if d <= 3:
         return even_blocks(1, (1, 16, 32)[d - 1], d, rng)
-    return even_blocks(math.ceil(32 / d), min(d, 128), d, rng)
+    return even_blocks(math.ceil(32 / d), min(d, 64), d, rng)

@@ -22,6 +22,7 @@ from empirical.validation.views.view import View, ViewKind, cell_scores
 # The view of the tails clips only this share at each end, and no fewer values than this.
 _TAIL_SHARE, _LEAST_TAIL = 0.002, 3
 _NAMED = 0.01  # the level at which a shape is beyond chance, once its column has failed
+_NARROWEST = 0.5  # in units: a narrower optimum is resolved as if it were this wide
 _STUCK = 1e-3  # the spread, in units, below which a column is called constant
 
 
@@ -53,8 +54,8 @@ def _number_views(number: Number, samples: Samples) -> list[View]:
         )
         findings = _findings(number, *means, parts, samples.tolerance * spread)
         # Rare values and gaps leave few rows to go by, and so few rows are at stake.
-        wider = math.sqrt(max((1 + float(moments(means[1])[1]) ** 2) / 2, 1))
-        slack = wider * math.sqrt(len(number.real) / len(x))
+        pooled = math.sqrt(sum(float(moments(side)[1]) ** 2 for side in means) / 2)
+        slack = max(pooled, _NARROWEST) * math.sqrt(len(number.real) / len(x))
         kind: ViewKind = "tail" if is_tail else "column"
         return View(kind, number.label, (number,), difference, findings, slack=slack)
 
@@ -113,9 +114,11 @@ def _findings(
             f"instead of {shown(x[cell])}"
         )
 
-    least = min(2 * tolerance, max(parts.values()) / 2)
+    least = max(min(2 * tolerance, max(parts.values()) / 2), tolerance / 2)
     causes = sorted((c for c in parts if parts[c] >= least), key=lambda cause: -parts[cause])
-    return tuple(Finding(cause, message_for(cause), columns=columns) for cause in causes)
+    return tuple(
+        Finding(cause, message_for(cause), columns=columns) for cause in causes or ["shape"]
+    )
 
 
 def _category_view(index: int, samples: Samples) -> View:

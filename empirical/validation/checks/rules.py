@@ -1,0 +1,66 @@
+"""Rules that the data never breaks: which values of two discrete columns may go together."""
+
+from itertools import combinations
+
+import numpy as np
+
+from analytic.arrays import Indices
+from empirical.validation.checks.evidence import Evidence
+from empirical.validation.checks.support import MOST_OUTSIDE
+from empirical.validation.findings import COLUMN_CAUSES, Finding, Rank
+from empirical.validation.variables import Category
+
+FALSE_ALARMS = 0.002
+# A pair has a rule if independent columns would break it in this share of the rows, and a further
+# real row would in no more than this.
+_LEAST_FORBIDDEN, _MOST_BY_CHANCE = 0.1, 0.003
+_MOST_COLUMNS, _MOST_LEVELS, _MOST_ROWS = 40, 300, 20_000
+
+
+def check_rules(evidence: Evidence, rng: np.random.Generator) -> list[Finding]:
+    """A broken rule is a fault of support, so it counts far below the tolerance."""
+    samples = evidence.samples
+    discrete = [c for c in samples.discrete if 1 < c.known <= _MOST_LEVELS][:_MOST_COLUMNS]
+    if evidence.has_family or len(discrete) < 2:
+        return []
+    real_rows, fake_rows = samples.real.rows[:_MOST_ROWS], samples.fake.rows[:_MOST_ROWS]
+    coded = [(c, c.real[real_rows], c.fake[fake_rows].clip(max=c.known)) for c in discrete]
+    pairs = [pair for pair in combinations(coded, 2) if pair[0][0].column != pair[1][0].column]
+    found = (_broken_rule(evidence, *pair, FALSE_ALARMS / len(pairs)) for pair in pairs)
+    return [finding for finding in found if finding]
+
+
+def _broken_rule(
+    evidence: Evidence,
+    first: tuple[Category, Indices, Indices],
+    second: tuple[Category, Indices, Indices],
+    level: float,
+) -> Finding | None:
+    a, b = first[0], second[0]
+    shape = a.known + 1, b.known + 1
+    real, fake = (
+        np.bincount(x * shape[1] + y, minlength=shape[0] * shape[1]).reshape(shape)
+        for x, y in zip(first[1:], second[1:], strict=True)
+    )
+    n, m = int(real.sum()), int(fake.sum())
+    independent = np.outer(real.sum(axis=1), real.sum(axis=0)) / n**2
+    forbidden = (real == 0) & (independent > 0)
+    broken, usual = int(fake[forbidden].sum()), np.count_nonzero(real == 1)
+    if (broken / m - usual / n <= MOST_OUTSIDE or usual / n > _MOST_BY_CHANCE) or (
+        independent[forbidden].sum() < _LEAST_FORBIDDEN
+        or evidence.too_few(usual / 2, n, broken / 2, m) > level
+    ):
+        return None
+    i, j = map(int, np.unravel_index(np.argmax(fake * forbidden), shape))
+    message = (
+        f"{a.label} and {b.label} have values that never go together in the data, in "
+        f"{broken / m:.1%} of the rows; for example {a.show(i)} with {b.show(j)}"
+    )
+    return Finding(
+        "dependence",
+        message,
+        rank=Rank.PATTERN,
+        columns=(a.column, b.column),
+        size=broken / m,
+        symptom_of=COLUMN_CAUSES | {"dependence", "labels"},
+    )
