@@ -41,6 +41,10 @@ _NETWORK_SOLVERS = {
 }
 _NAMES = ", ".join(analytic.ACTIVATIONS)
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+_latex_option = click.option("--latex", is_flag=True, help="Print LaTeX, for inside an equation.")
+_order_option = click.option(
+    "--q", type=click.Choice([1, 2]), default=2, show_default=True, help="The order."
+)
 _seed_option = click.option(
     "--seed", "rng", type=click.IntRange(0), default=0, help="Seeds all random draws."
 )
@@ -217,7 +221,7 @@ def wgan() -> None:
     metavar="NAME|FORMULA",
     help=f"{_NAMES}, or a formula such as 'exp(theta3*z)'. Repeat it, or say all, to rank them.",
 )
-@click.option("--q", type=click.Choice([1, 2]), default=2, show_default=True, help="The order.")
+@_order_option
 @click.option(
     "--latent",
     default="normal",
@@ -326,17 +330,18 @@ def _network_survey(options: dict[str, Any]) -> tuple[Callable[..., Any], JsonFo
 @wgan.command(context_settings=_HELP)
 @click.option("--h", default="identity", metavar="NAME|FORMULA", help=f"{_NAMES}, or a formula.")
 @click.option("--dist", metavar="LAW", help="The data's law, such as 'normal(mu, sigma)'.")
+@_order_option
 @click.option("--digits", type=click.IntRange(1), help="Evaluate to this many digits.")
 @click.option("--steps", is_flag=True, help="Show the steps of the derivation.")
-@click.option("--latex", is_flag=True, help="Print LaTeX.")
+@_latex_option
 @_json_option
 def derive(
-    h: str, dist: str | None, digits: int | None, steps: bool, latex: bool, as_json: bool
+    h: str, dist: str | None, q: int, digits: int | None, steps: bool, latex: bool, as_json: bool
 ) -> None:
     """Derive the optimum symbolically, in general or for one law of the data."""
     from analytic.symbolic import parse_random_variable
 
-    derivation = analytic.derive(h, None if dist is None else parse_random_variable(dist))
+    derivation = analytic.derive(h, None if dist is None else parse_random_variable(dist), q)
     result = derivation if digits is None else derivation.evalf(digits)
     if as_json:
         _print(result, as_json)
@@ -522,12 +527,13 @@ def _centres(source: str | None, m: int | None, reading: dict[str, Any]) -> Any:
 @click.option("--probability", default=0.95, show_default=True, help="The success wanted.")
 @click.option("--f", multiple=True, metavar="NAME|FORMULA", help=f"{_DIVERGENCES} Repeatable.")
 @click.option("--symbolic", is_flag=True, help="Show the formulas, and prove the hypotheses on f.")
+@_latex_option
 @_json_option
-def constants(centres: str | None, as_json: bool, **options: Any) -> None:
+def constants(centres: str | None, latex: bool, as_json: bool, **options: Any) -> None:
     """Evaluate the constants of Theorem 1, Corollary 3 and Theorem 2."""
     given = _centres(centres, options["m"], _take(options, ("columns", *_LAYOUT)))
     result = mixtures.constants_overview(centres=given, **options)
-    _print(result, as_json)
+    _print(result.latex() if latex and not as_json else result, as_json)
 
 
 @wgan.command(context_settings=_HELP)

@@ -1,9 +1,11 @@
 """Every constant for one size of mixture, with what it implies for a given width of mode."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from analytic.formulas.divergences import DIVERGENCES
+from analytic.latex import aligned, number, words
 from analytic.mixtures.barrier import checked_sizes
 from analytic.mixtures.centres import (
     distinct_centres,
@@ -66,6 +68,20 @@ class Guarantee:
         exact = [line(kind, f"C = {expression}") for kind, expression in formulas]
         return "\n".join([TITLES[self.constants.setting], table(rows), *exact])
 
+    def latex_lines(self) -> Iterator[str]:
+        import sympy as sp
+
+        title = TITLES[self.constants.setting].partition(":")[0]
+        scale = r"\delta" if self.constants.setting == "fixed" else "R"
+        yield rf"{words(title)} &\quad \Pr({words('failure')}) \le C \, r / {scale}"
+        for index, kind in enumerate(KINDS):
+            sides = [sp.latex(self.expressions[index])] if self.expressions else []
+            sides.append(number(short(getattr(self.constants, kind))))
+            text = f"C_{{{words(kind)}}} &= {' = '.join(sides)}"
+            if self.failure:
+                text += rf", \quad \Pr({words('failure')}) \le {number(short(self.failure[index]))}"
+            yield text
+
 
 @dataclass(frozen=True)
 class Overview:
@@ -96,6 +112,23 @@ class Overview:
         checks = [entry.conditions for entry in self.traps.entries]
         parts += [str(check) for check in checks if self.symbolic or check.f not in DIVERGENCES]
         return "\n\n".join(parts)
+
+    def latex(self) -> str:
+        """An `aligned` block, to put inside an equation. It needs only amsmath."""
+        lines = [rf"{words('size')} &\quad m = {self.m}, \quad n = {self.n}"]
+        if self.theorem1_failure:
+            reasons = [] if self.m >= 3 else [r"m \ge 3"]
+            reasons += [words("bounded modes")] if UNBOUNDED in self.theorem1_failure else []
+            needs = words(" and ").join(reasons)
+            lines.append(
+                rf"{words('Theorem 1')} &\quad {words('does not apply: it needs ')} {needs}"
+            )
+        for guarantee in self.guarantees:
+            lines += guarantee.latex_lines()
+        return aligned([*lines, *self.traps.latex_lines()])
+
+    def _repr_latex_(self) -> str:
+        return f"$${self.latex()}$$"
 
 
 def constants_overview(

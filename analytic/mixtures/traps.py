@@ -1,9 +1,11 @@
 """Theorem 2 across several divergences: each one's separation, or the hypothesis that fails."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from analytic.formulas.divergences import DIVERGENCES
+from analytic.latex import number, words
 from analytic.mixtures.barrier import Separation, conditions_of, separation_for
 from analytic.mixtures.conditions import Conditions
 from analytic.mixtures.divergence import divergence_of
@@ -50,6 +52,21 @@ class Traps:
             rows.append(row)
         title = f"Theorem 2: a collapsed start is trapped if delta > C (modes {self.mode})"
         return "\n".join([title, *([table(rows)] if rows else []), *refused])
+
+    def latex_lines(self) -> Iterator[str]:
+        trapped = words("a collapsed start is trapped if ")
+        width = r"\sigma" if "sigma" in self.mode.to_dict() else "r"
+        width += f" = {number(short(self.mode.width))}"
+        yield rf"{words('Theorem 2')} &\quad {trapped} \delta > C, \quad {width}"
+        for entry in self.entries:
+            name, found = words(entry.conditions.f), entry.constant
+            if found is None:
+                yield rf"{name} &\quad {words('does not meet the hypotheses')}"
+                continue
+            values = {r"\kappa": found.kappa, "C": found.separation}
+            values[f"C_{{{words('Chebyshev')}}}"] = found.chebyshev
+            parts = (f"{symbol} = {number(short(value))}" for symbol, value in values.items())
+            yield rf"{name} &\quad " + r", \quad ".join(parts)
 
 
 def traps_for(

@@ -48,7 +48,7 @@ def resolve_activation(h: Any) -> Activation:
     if resolve_family(h, "normal").table.variance == math.inf:
         raise ValueError(
             f"h(Z) = {name} has no finite second moment (or none that floating point can reach), "
-            "so every W2 is infinite; choose another h"
+            "so every W2 is infinite; choose another h, or use solve1d for q = 1"
         )
     return _analyse(name, _with_plain_switches(with_phi(formula)))
 

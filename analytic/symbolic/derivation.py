@@ -4,6 +4,10 @@ from typing import Any
 
 import sympy as sp
 
+from analytic.inputs import checked_order
+from analytic.latex import Phrase
+from analytic.laws.family import resolve_family
+from analytic.symbolic import absolute
 from analytic.symbolic import stationarity as general
 from analytic.symbolic.activation import Activation, resolve_activation
 from analytic.symbolic.algebra import simplified
@@ -13,23 +17,37 @@ from analytic.symbolic.result import Derivation, Moments
 from analytic.symbolic.variables import resolve_variable
 
 
-def derive(h: Any, data: Any = None) -> Derivation:
-    """The θ that minimises W₂² between the data and θ1 + θ2·h(Z), Z standard normal, exactly.
+def derive(h: Any, data: Any = None, q: int = 2) -> Any:
+    """The θ that minimises W_q between the data and θ1 + θ2·h(Z), Z standard normal, exactly.
 
     Args:
         h: An activation's name, a formula in z, or a SymPy expression in one symbol.
         data: A `sympy.stats` variable, whose parameters may be symbols. Without it, the result is
             in terms of the data's mean and variance and the covariances c₊ and c₋.
+        q: The order. For 1, a shape parameter of the data must be a number.
+
+    Returns:
+        A `Derivation`, or for q = 1 an `AbsoluteDerivation`, with `theta1`, `theta2` and `cost`.
 
     Example:
         >>> from sympy.stats import Uniform
         >>> derive("identity", Uniform("X", 0, 1)).theta2
         1/(2*sqrt(pi))
     """
-    activation = resolve_activation(h)
+    q, activation = checked_order(q), resolve_activation(h)
     if data is None:
-        return _for_any_data(activation)
-    name, law = resolve_variable(data)
+        return _for_any_data(activation) if q == 2 else absolute.for_any_data(activation)
+    name, law = resolve_variable(data, q)
+    if q == 2:
+        return _for_law(activation, name, law)
+    if found := absolute.for_law(activation, resolve_family(h, "normal"), name, law):
+        return found
+    same, remark = _for_law(activation, name, law), "the family holds the data's own law"
+    fields = same.theta1, same.theta2, sp.S.Zero, same.case, same.unique, activation, name
+    return absolute.AbsoluteDerivation(*fields, positive=law.positive, remark=remark)
+
+
+def _for_law(activation: Activation, name: Phrase, law: Law) -> Derivation:
     plus, minus = covariances(law, activation)
     moments = Moments(
         activation.mean,

@@ -71,3 +71,11 @@ def _polish(
         if abs(miss / p) ** 3 < ctx.eps:  # each step triples the digits
             return x
     raise ctx.NoConvergence
+
+
+def student_quantile(ctx: Context, nu: Real, p: Real) -> Real:
+    """The x below which Student's law has mass p."""
+    if p < 0.25:
+        return -ctx.sqrt(nu * (1 / betaincinv(ctx, nu / 2, ctx.mpf(0.5), 2 * p) - 1))
+    share = betaincinv(ctx, ctx.mpf(0.5), nu / 2, abs(2 * p - 1))
+    return ctx.sign(2 * p - 1) * ctx.sqrt(nu * share / (1 - share))

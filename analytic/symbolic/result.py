@@ -1,20 +1,17 @@
 """The result of `derive`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import sympy as sp
 
+from analytic.latex import Phrase
 from analytic.symbolic import report
 from analytic.symbolic import stationarity as general
 from analytic.symbolic.activation import Activation
 from analytic.symbolic.algebra import simplified
-from analytic.symbolic.values import evaluated, parameter_values, sign_of
-from analytic.symbolic.variables import require_positive
-
-_MAX_DIGITS = 1000
+from analytic.symbolic.values import checked_digits, evaluated, sign_of, with_parameters
 
 
 class Moments(NamedTuple):
@@ -27,7 +24,7 @@ class Moments(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Derivation:
+class Derivation(report.Printed):
     """The optimum for q = 2 as SymPy expressions, or as SymPy numbers after `evalf`.
 
     `case` and `unique` are None where they depend on the parameters; θ and the cost are then
@@ -42,15 +39,17 @@ class Derivation:
     case_test: sp.Expr
     moments: Moments
     activation: Activation
-    data: str | None
+    law: Phrase | None
     positive: tuple[sp.Expr, ...]  # what the parameters must keep positive
     exact: "Derivation | None" = None  # what these numbers were rounded from
+
+    q = 2
 
     @classmethod
     def at(
         cls,
         h: Activation,
-        data: str | None,
+        data: Phrase | None,
         moments: Moments,
         lead: sp.Expr,
         positive: tuple[sp.Expr, ...],
@@ -67,10 +66,6 @@ class Derivation:
         return cls(theta1, theta2, cost, case, sign != 0, lead, moments, h, data, positive)
 
     @property
-    def h(self) -> str:
-        return self.activation.name
-
-    @property
     def distance(self) -> sp.Expr:
         return sp.sqrt(self.cost)
 
@@ -81,16 +76,11 @@ class Derivation:
 
     def evalf(self, digits: int = 15, subs: Mapping[Any, Any] | None = None) -> "Derivation":
         """The same result as numbers. `subs` maps the parameters, or their names, to values."""
-        if not isinstance(digits, Integral) or not 1 <= digits <= _MAX_DIGITS:
-            raise ValueError(f"digits must be a whole number, 1 to {_MAX_DIGITS}, not {digits!r}")
+        checked_digits(digits)
         if self.exact:
             return self.exact.evalf(digits)
-        values = parameter_values(sp.Tuple(*self.moments), subs or {})
-        require_positive(self.data or "the data", (x.xreplace(values) for x in self.positive))
+        values, data = with_parameters(sp.Tuple(*self.moments), subs, self.law, self.positive)
         moments = Moments(*(x.xreplace(values) for x in self.moments))
-        data = self.data
-        if data and values:
-            data += " at " + ", ".join(f"{name} = {value}" for name, value in values.items())
         exact = self.at(self.activation, data, moments, self.case_test.xreplace(values), ())
         return replace(
             exact,
@@ -99,20 +89,20 @@ class Derivation:
             moments=Moments(*(evaluated(x, digits) for x in moments)),
         )
 
-    def text(self, steps: bool = False) -> str:
-        return report.as_text(self, steps)
-
-    def latex(self, steps: bool = False) -> str:
-        return report.as_latex(self, steps)
+    def rows(self, steps: bool) -> Iterator[report.Row]:
+        yield from self.opening(steps)
+        if steps:
+            yield from report.quadratic_steps()
+        if steps or not self.law:
+            yield from report.moments(self.moments._asdict())
+        test = sp.Ge(self.case_test, 0, evaluate=False)
+        yield from self.closing(["I if", test, "and otherwise II"])
+        if steps or not self.law:
+            yield from report.general_conditions(self.sign_conditions)
 
     def to_dict(self) -> dict[str, Any]:
-        return report.as_dict(self)
-
-    def __repr__(self) -> str:
-        return self.text()
-
-    def _repr_latex_(self) -> str:
-        return f"$${self.latex()}$$"
+        moments = {name: str(value) for name, value in self.moments._asdict().items()}
+        return report.as_dict(self) | {"moments": moments}
 
 
 def _branch(moments: Moments, sign: int) -> list[sp.Expr]:

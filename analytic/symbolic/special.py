@@ -1,5 +1,7 @@
 """The functions that SymPy lacks, or rewrites in ways that lose a tail's digits."""
 
+import unicodedata
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -85,6 +87,14 @@ class betaincinv(Special):
     numeric = staticmethod(inverses.betaincinv)
 
 
+class stdtrit(Special):
+    numeric = staticmethod(inverses.student_quantile)
+
+    @classmethod
+    def eval(cls, nu: sp.Expr, p: sp.Expr) -> sp.Expr | None:
+        return sp.S.Zero if p == sp.S.Half else None
+
+
 def phi(x: sp.Expr) -> sp.Expr:
     return sp.exp(-(x**2) / 2) / sp.sqrt(2 * sp.pi)
 
@@ -99,3 +109,18 @@ def with_phi(expression: sp.Expr) -> sp.Expr:
 
 def with_erf(expression: sp.Expr) -> sp.Expr:
     return expression.replace(Phi, lambda x: (1 + sp.erf(x / sp.sqrt(2))) / 2)
+
+
+def as_latex(expression: Any, names: Mapping[sp.Symbol, str] | None = None) -> str:
+    """With each Greek letter in a user's symbol as its command, which any TeX engine knows."""
+    spelt = {
+        symbol: sp.latex(sp.Symbol("".join(map(_spelt, symbol.name))))
+        for symbol in sp.S(expression).atoms(sp.Symbol)
+        if not symbol.name.isascii()
+    }
+    return sp.latex(expression, symbol_names={**spelt, **(names or {})})
+
+
+def _spelt(letter: str) -> str:
+    name = unicodedata.name(letter, "x").split()[-1].replace("LAMDA", "LAMBDA")
+    return letter if letter.isascii() else name.lower() if letter.islower() else name.title()

@@ -1,17 +1,42 @@
 """From exact expressions to numbers."""
 
-from collections.abc import Mapping
-from numbers import Real
+from collections.abc import Iterable, Mapping
+from numbers import Integral, Real
 from typing import Any
 
 import sympy as sp
 
 from analytic.formulas.symbolic import checked, exact
-from analytic.symbolic.variables import MAX_SHAPE
+from analytic.latex import Phrase
+from analytic.symbolic.special import as_latex
+from analytic.symbolic.system import Root
+from analytic.symbolic.variables import MAX_SHAPE, require_positive
+
+_MAX_DIGITS = 1000
 
 
-def parameter_values(formulas: sp.Tuple, given: Mapping[Any, Any]) -> dict[sp.Symbol, sp.Expr]:
-    """The exact value of each symbol in the formulas."""
+def checked_digits(digits: Any) -> None:
+    if not isinstance(digits, Integral) or not 1 <= int(digits) <= _MAX_DIGITS:
+        raise ValueError(f"digits must be a whole number, 1 to {_MAX_DIGITS}, not {digits!r}")
+
+
+def with_parameters(
+    formulas: sp.Tuple,
+    given: Mapping[Any, Any] | None,
+    law: Phrase | None,
+    positive: Iterable[sp.Expr],
+) -> tuple[dict[sp.Symbol, sp.Expr], Phrase | None]:
+    """The exact value of each symbol in the formulas, and the law's name with those values."""
+    values = _parameter_values(formulas, given or {})
+    require_positive(law.text if law else "the data", (x.xreplace(values) for x in positive))
+    if law and values:
+        text = ", ".join(f"{name} = {value}" for name, value in values.items())
+        latex = r",\ ".join(f"{as_latex(name)} = {as_latex(x)}" for name, x in values.items())
+        law = Phrase(f"{law.text} at {text}", rf"{law.latex} \text{{ at }} {latex}")
+    return values, law
+
+
+def _parameter_values(formulas: sp.Tuple, given: Mapping[Any, Any]) -> dict[sp.Symbol, sp.Expr]:
     by_name = {str(name): value for name, value in given.items()}
     ordered = sorted(formulas.free_symbols, key=str)
     if missing := [str(symbol) for symbol in ordered if str(symbol) not in by_name]:
@@ -35,7 +60,7 @@ def parameter_values(formulas: sp.Tuple, given: Mapping[Any, Any]) -> dict[sp.Sy
 
 def evaluated(expression: sp.Expr, digits: int) -> sp.Float:
     """The number, or 0 if its terms still cancel with many more digits."""
-    spare = 40 if expression.has(sp.Integral) else 2000
+    spare = 40 if expression.has(sp.Integral, Root) else 2000
     value = expression.evalf(digits + 3, maxn=digits + spare)
     if not value.is_Number or not value.is_finite:
         raise ValueError("the result is not a finite real number; check the data's parameters")
