@@ -12,11 +12,14 @@ import torch
 from torch import Tensor, nn
 
 from empirical.randomness import seeded, stream
+from empirical.training.components import Components
 from empirical.training.networks.images import Mixer, conv_generator
 from empirical.training.networks.mlp import Mlp
 from empirical.training.networks.parametric import Activation, Affine, Linear, Mixture
 from empirical.training.settings import MODULE, Settings
 from empirical.training.state import State, assign, buffer_slots, section, tensors_of
+from empirical.training.tables.encoding import Encoding
+from empirical.training.tables.schema import Schema
 from empirical.training.units import Units
 
 
@@ -28,6 +31,9 @@ class Blueprint:
     phase: int
     # What no file can hold: the user's generator and critic, and an h that is not text.
     supplied: Mapping[str, Any]
+    components: Components | None = None
+    schema: Schema | None = None  # if the data's columns had names or types
+    encoding: Encoding | None = None  # if the samples are a table's encoded rows
 
     @property
     def signs(self) -> tuple[int, ...]:
@@ -88,7 +94,14 @@ class Blueprint:
                 return Mixture(self._centres(size), sigma)
             case "conv":
                 return conv_generator(settings.latent_dim, settings.widths or (), self.shape)
-        return Mlp(settings.latent_dim, *settings.widths or (), size)
+        if not self.components:
+            return Mlp(settings.latent_dim, *settings.widths or (), size)
+        free = settings.latent_dim - 1 - len(self.components.groups)
+        net = Mlp(free + len(self.components.weights), *settings.widths or (), size)
+        # Training starts from the fitted mixture.
+        for tensor in net.layers[-1].parameters():
+            nn.init.zeros_(tensor)
+        return net
 
     def _centres(self, size: int) -> Tensor:
         if isinstance(self.settings.centres, int):
@@ -102,7 +115,8 @@ class Blueprint:
         widths = self.settings.critic_widths or ()
         if self.settings.critic == "mixer":
             return Mixer(widths, self.shape)
-        return Mlp(math.prod(self.shape), *widths, 1)
+        labels = len(self.components.weights) if self.components else 0
+        return Mlp(math.prod(self.shape) + labels, *widths, 1)
 
 
 def _own_copy(source: nn.Module | Callable[[], nn.Module], role: str) -> nn.Module:

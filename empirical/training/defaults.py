@@ -9,19 +9,27 @@ import numpy as np
 from analytic.arrays import Numbers
 from analytic.formulas.divergences import DIVERGENCES
 from analytic.formulas.syntax import suggestion
+from empirical.training.components import MOST_WHITENED
 from empirical.training.settings import MODULE, OPTIONS, PARAMETRIC, Settings, checked
+from empirical.training.tables.encoding import Encoding
 from empirical.training.units import Units
 
-GENERATOR_OPTIONS = ("generator", "h", "latent_dim", "widths", "centres", "sigma")
+GENERATOR_OPTIONS = ("generator", "h", "latent_dim", "widths", "components", "centres", "sigma")
 CRITIC_OPTIONS = ("critic", "critic_widths")
 _RECORDS = 50
 _PARAMETRIC_STEPS = 1000
+_LARGE_TABLE = 2000  # rows
 
 Options = dict[str, Any]
 
 
-def resolve(options: Options, shape: tuple[int, ...], earlier: Settings | None) -> Settings:
-    """The settings for samples of this shape. A later phase keeps the `earlier` networks."""
+def resolve(
+    options: Options, shape: tuple[int, ...], earlier: Settings | None, presets: Options
+) -> Settings:
+    """The settings for samples of this shape. A later phase keeps the `earlier` networks.
+
+    `presets` replace the usual defaults, where they apply.
+    """
     for name in options.keys() - OPTIONS:
         hint = " Pass seeds=[0]." if name in ("rng", "seed") else suggestion(name, OPTIONS)
         raise TypeError(f"train has no option {name!r}.{hint}")
@@ -31,7 +39,7 @@ def resolve(options: Options, shape: tuple[int, ...], earlier: Settings | None) 
         options = options | {"objective": "f-gan", "f": f}
     given = {name: checked(name, value) for name, value in options.items() if value is not None}
     checked("objective", options["objective"])
-    known = (_inherited(earlier, given) if earlier else {}) | given
+    known = presets | (_inherited(earlier, given) if earlier else {}) | given
 
     chosen = _generator(known, shape) | _objective(known, shape)
     if "critic_steps" in chosen:
@@ -46,6 +54,25 @@ def resolve(options: Options, shape: tuple[int, ...], earlier: Settings | None) 
     every = given.get("record_every", max(math.ceil(chosen["steps"] / _RECORDS), 10))
     unused: Options = dict.fromkeys(OPTIONS)
     return Settings(**(unused | chosen | {"record_every": every}))
+
+
+def table_defaults(encoding: Encoding, rows: int, options: Options) -> Options:
+    """A small table gets a small network and few steps, since more would only learn its noise."""
+    picks = 1 + len(encoding.groups)  # The noise picks the component and a level in each group.
+    if (
+        options.get("latent_dim") is not None
+        and checked("latent_dim", options["latent_dim"]) <= picks
+    ):
+        raise ValueError(f"this table needs a latent_dim above {picks}; leave it out")
+    is_small = rows < _LARGE_TABLE
+    return {
+        "components": "auto",
+        "latent_dim": picks + encoding.scores + (4 if is_small else 16),
+        "widths": (64, 64) if is_small else (128, 128),
+        "batch_size": 128 if is_small else 256,
+        "critic_steps": 3,
+        "steps": min(max(rows // 2, 200), 6000),
+    }
 
 
 def within_reach(settings: Settings, data: Numbers, units: Units) -> Settings:
@@ -68,7 +95,8 @@ def _overridden(defaults: Options, known: Options) -> Options:
 
 def _inherited(earlier: Settings, given: Options) -> Options:
     for name in given.keys() & GENERATOR_OPTIONS:
-        if given[name] != getattr(earlier, name):
+        is_found = name == "components" and given[name] == "auto" and earlier.components
+        if given[name] != getattr(earlier, name) and not is_found:
             raise ValueError(
                 f"{name}={given[name]!r} differs from the start's {getattr(earlier, name)!r}; "
                 "a later phase keeps the generator, so leave it out"
@@ -96,6 +124,11 @@ def _generator(known: Options, shape: tuple[int, ...]) -> Options:
         case "mlp":
             width = 64 if size <= 16 else 256
             chosen |= {"widths": (width,) * 3, "latent_dim": min(size + 3, 64)}
+            if "components" in known:
+                if known.get("latent_dim", 2) < 2:
+                    raise ValueError("with components, latent_dim must be 2 or more")
+                latent_dim = size + 3 if size <= MOST_WHITENED else 64
+                chosen |= {"components": None, "latent_dim": latent_dim}
         case "conv":
             chosen |= {"widths": (64, 32, 16), "latent_dim": 64}
         case _:
@@ -112,9 +145,15 @@ def _objective(known: Options, shape: tuple[int, ...]) -> Options:
     objective, size = known["objective"], math.prod(shape)
     chosen: Options = {"objective": objective}
     if objective in ("sliced", "direct"):
+        if objective == "direct" and "components" in known:
+            raise ValueError("the direct loss cannot tell components apart; use 'sliced'")
         if objective == "direct" and size != 1:
             raise ValueError(f"the direct loss is for 1-D data, not {size} columns; use 'sliced'")
-        return chosen | {"q": 2, "projections": 1 if size == 1 else 32, "batch_size": 512}
+        return chosen | {
+            "q": 2,
+            "projections": 32 if size > 1 or "components" in known else 1,
+            "batch_size": 512,
+        }
     chosen |= {"critic_steps": 5, "batch_size": 64}
     if objective == "wgan-gp":
         # A heavy two-sided penalty stops the critic's slope from changing sign.
@@ -128,6 +167,10 @@ def _objective(known: Options, shape: tuple[int, ...]) -> Options:
 
 def _critic(known: Options, generator: str) -> Options:
     kind = known.get("critic", "mixer" if generator == "conv" else "mlp")
+    if kind != "mlp" and "components" in known:
+        raise ValueError(
+            "with components the critic sees each row's component, so it must be 'mlp'"
+        )
     if kind == MODULE:
         return {"critic": kind}
     if kind == "mixer":
@@ -155,6 +198,9 @@ def _optimiser(known: Options) -> Options:
         betas = (0.0, 0.99) if "clip" in known else (0.5, 0.9)
         options = {"steps": 2000, "weight_decay": 1e-4, "decay": 0.5, "betas": betas}
         options["generator_rate"] = _rate(kind, known.get("widths"))
+        if "components" in known:
+            # It starts near the data, so it has to settle more than to travel.
+            options |= {"decay": 1.0, "generator_rate": min(options["generator_rate"], 1.5e-3)}
     if has_critic:
         rate = _rate(known["critic"], known.get("critic_widths"))
         options["critic_rate"] = 1e-2 if kind in PARAMETRIC else rate

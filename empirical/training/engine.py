@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +12,7 @@ from empirical.randomness import stream
 from empirical.training.blueprint import Blueprint
 from empirical.training.draws import Draws
 from empirical.training.graphs import Graph
+from empirical.training.networks.conditional import Conditioning, local_rows
 from empirical.training.objectives.adversarial import Adversarial
 from empirical.training.objectives.direct import Direct
 from empirical.training.stack import Stack
@@ -52,7 +54,11 @@ class Engine:
             else Adversarial(stack("critic"), settings, blueprint.shape)
         )
         self.stacks = [self.generator, *self.objective.stacks]
-        self._draws = Draws(data, blueprint, self.seeds)
+        self.rows, self._conditioning = data, None  # the data as the objective sees it
+        if blueprint.components:
+            self.rows = local_rows(blueprint.components, data)
+            self._conditioning = Conditioning(blueprint.components).to(data.device)
+        self._draws = Draws(self.rows, blueprint, self.seeds)
         # The user's code may do what a graph cannot hold, such as branch on a value.
         graphed = data.is_cuda and not blueprint.supplied
         self._graph = Graph(data.device) if graphed else None
@@ -101,7 +107,13 @@ class Engine:
                 torch.set_num_threads(usual)
 
     def generate(self, noise: Tensor) -> Tensor:
-        return self.generator(noise, noise.shape[2:])
+        """Samples as the objective sees them."""
+        net = partial(self.generator, shape=noise.shape[2:])
+        return self._conditioning.generate(net, noise) if self._conditioning else net(noise)
+
+    def working(self, samples: Tensor) -> Tensor:
+        """Such samples in working units."""
+        return self._conditioning.working(samples) if self._conditioning else samples
 
     @torch.no_grad()
     def _learn(self) -> None:

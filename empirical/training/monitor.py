@@ -39,7 +39,7 @@ class Monitor:
         measured = engine.objective.measure(real, fake, units.length)
         fakes: Iterable[Tensor] = [fake]
         if step == engine.blueprint.settings.steps:
-            times = _LAST_ON_A_LINE if real.shape[2] == 1 else _LAST
+            times = _LAST_ON_A_LINE if engine.data.shape[1] == 1 else _LAST
             real, noise = self._sample(times * self._count)
             fakes = map(engine.generate, torch.split(noise, self._count, 1))
         measured["distance"] = self._distance(real, fakes)
@@ -51,15 +51,16 @@ class Monitor:
 
     def _distance(self, real: Tensor, fakes: Iterable[Tensor]) -> Tensor:
         q = self._engine.blueprint.settings.q or 1
-        generated = torch.cat([self._directions @ fake.mT for fake in fakes], -1)
-        gaps = ascending(generated).sub_(ascending(self._directions[0] @ real[0].mT))
+        working = self._engine.working
+        generated = torch.cat([self._directions @ working(fake).mT for fake in fakes], -1)
+        gaps = ascending(generated).sub_(ascending(self._directions[0] @ working(real[0]).mT))
         return self._unit * gaps.double().abs_().pow_(q).mean((1, 2)) ** (1 / q)
 
     def _sample(self, count: int) -> tuple[Tensor, Tensor]:
         """Data and noise. A single column of data is sorted, so it gives its quantiles."""
-        data, source = self._engine.data, torch.Generator().manual_seed(0)
+        data, source = self._engine.rows, torch.Generator().manual_seed(0)
         noise = torch.randn(count, self._engine.blueprint.settings.latent_dim, generator=source)
-        if data.shape[1] == 1:
+        if self._engine.data.shape[1] == 1:
             noise[:, 0] = normal_grid(count)
             rows = (2 * torch.arange(count) + 1) * len(data) // (2 * count)
         else:

@@ -51,7 +51,8 @@ def describe_generator(settings: Settings) -> str:
     if settings.h:
         return f"theta1 + theta2*h(Z), h = {printable(settings.h)}"
     widths = f", widths {'-'.join(map(str, settings.widths))}" if settings.widths else ""
-    return f"{settings.generator}{widths}, latent_dim {settings.latent_dim}"
+    components = f", components {settings.components}" if settings.components else ""
+    return f"{settings.generator}{widths}{components}, latent_dim {settings.latent_dim}"
 
 
 def distance_name(run: "Run") -> str:

@@ -2,28 +2,30 @@
 
 import math
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import torch
 
-from analytic.arrays import Numbers, Result, Seed, chunks
+from analytic.arrays import Numbers, Result, Seed
 from analytic.inputs import whole_number
 from analytic.storage import JsonFormat
 from empirical.randomness import seeded
 from empirical.training.blueprint import Blueprint
+from empirical.training.networks.conditional import Conditional, ConditionalCritic
 from empirical.training.networks.exported import Critic, Generator
 from empirical.training.networks.parametric import Parametric
 from empirical.training.objectives.adversarial import lipschitz_scale
 from empirical.training.report import describe_runs
-from empirical.training.settings import MODULE, Settings
+from empirical.training.settings import MODULE, PARAMETRIC, Settings
 from empirical.training.spectral import normalise_exactly
 from empirical.training.state import State, section
+from empirical.training.tables.calibration import Calibration
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -60,9 +62,21 @@ class Run:
 
     @_cached
     def generator(self) -> Generator:
+        """A module from standard normal noise to samples; for a table, to its encoded rows."""
+        plan = self.blueprint
+        return Generator(self._calibrated[0], plan.units, plan.shape, self.settings.latent_dim)
+
+    @_cached
+    def _calibrated(self) -> tuple[torch.nn.Module, Calibration | None]:
         plan = self.blueprint
         net = plan.restore("generator", self.seed, self.state)
-        return Generator(net, plan.units, plan.shape, self.settings.latent_dim)
+        if not plan.components:
+            return net, None
+        net = Conditional(net, plan.components)
+        if not plan.encoding:
+            return net, None
+        with torch.autocast("cpu", enabled=False):
+            return net, Calibration(net, plan.encoding, self.settings.latent_dim)
 
     @_cached
     def critic(self) -> Critic | None:
@@ -75,6 +89,7 @@ class Run:
         net = plan.restore("critic", self.seed, self.state)
         if settings.lipschitz:
             normalise_exactly(net)
+        net = ConditionalCritic(net, plan.components) if plan.components else net
         gain = lipschitz_scale(settings, self.step) if settings.f else plan.units.length
         return Critic(net, plan.units, plan.shape, gain, flat=settings.critic == "mlp")
 
@@ -88,8 +103,9 @@ class Run:
     @_cached
     def parameters(self) -> Mapping[str, Numbers]:
         """theta1 and theta2 with h; mean and theta if linear; centres and sigma of a mixture."""
-        net = self.generator.net
-        return _frozen(net.describe(self.blueprint.units) if isinstance(net, Parametric) else {})
+        if self.settings.generator not in PARAMETRIC:
+            return _frozen({})
+        return _frozen(cast(Parametric, self.generator.net).describe(self.blueprint.units))
 
     @property
     def theta1(self) -> float | None:
@@ -123,18 +139,30 @@ class Run:
         gain = distances.max() - distances[-1]
         return bool(late_pace * travel.sum() > min(_GOOD_SHARE * gain, gap))
 
-    def sample(self, n: int, rng: Seed = None) -> Numbers:
-        """n samples from the generator."""
-        shape = whole_number(n, "n", 1), self.settings.latent_dim
-        source, device = np.random.default_rng(rng), self.generator.centre.device
-        noise = torch.from_numpy(source.standard_normal(shape)).to(device)
+    def sample(self, n: int, rng: Seed = None) -> Any:
+        """n samples in the data's own form.
+
+        That is a frame with the data's columns and types if it had named columns: a pandas frame
+        if it was one, and otherwise a polars frame. For any other data it is a NumPy array.
+        """
+        parts, schema = list(self.batches(n, rng)), self.blueprint.schema
+        samples = np.concatenate(parts)
+        return schema.frame(samples.T) if schema else samples
+
+    def batches(self, n: int, rng: Seed = None) -> Iterator[Numbers]:
+        """The same samples a few at a time, as arrays. A table's cells are a `Table`'s values."""
+        n, source = whole_number(n, "n", 1), np.random.default_rng(rng)
+        device, encoding = self.generator.centre.device, self.blueprint.encoding
         # A user's module may add noise of its own.
         own = self.settings.generator == MODULE
-        randomness = seeded(int(source.integers(2**63)), device) if own else nullcontext()
-        with randomness, torch.no_grad(), torch.autocast(device.type, enabled=False):
-            size = max(2**20 // math.prod(self.blueprint.shape), 1)
-            parts = [self.generator(noise[part]) for part in chunks(n, min(size, 2**14))]
-        return torch.cat(parts).numpy(force=True)
+        size = min(max(2**20 // math.prod(self.blueprint.shape), 1), 2**14)
+        for first in range(0, n, size):
+            shape = min(size, n - first), self.settings.latent_dim
+            noise = torch.from_numpy(source.standard_normal(shape)).to(device)
+            randomness = seeded(int(source.integers(2**63)), device) if own else nullcontext()
+            with randomness, torch.no_grad(), torch.autocast(device.type, enabled=False):
+                rows = self.generator(noise).numpy(force=True)
+            yield np.array(encoding.decode(rows, self._calibrated[1])).T if encoding else rows
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -161,6 +189,9 @@ class Run:
 
 class Runs(tuple[Run, ...]):
     """One run for each seed, in the order given."""
+
+    summary = ""  # what was read, if the data was a file or a table
+    notes: tuple[str, ...] = ()  # what was left out of it or interpreted
 
     def to_dict(self) -> dict[str, Any]:
         runs = [run.to_dict() for run in self]

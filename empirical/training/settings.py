@@ -12,6 +12,7 @@ import numpy as np
 from analytic.formulas.divergences import parse_divergence
 from analytic.formulas.syntax import suggestion
 from analytic.inputs import checked_order, real_array, require_finite, whole_number
+from empirical.training.components import MAX_COMPONENTS
 
 OBJECTIVES = ("wgan-gp", "wgan-clip", "f-gan", "hybrid", "sliced", "direct")
 PARAMETRIC = ("affine", "linear", "mixture")  # each weight of these moves the samples directly
@@ -53,6 +54,8 @@ class Settings:
     weight_decay: float
     decay: float
     record_every: int
+
+    components: int | str | None = None  # "auto" only until they are found
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -127,6 +130,12 @@ def _centres(value: Any, name: str) -> Any:
     return tuple(map(tuple, matrix.reshape(len(matrix), -1).tolist()))
 
 
+def _components(value: Any, name: str) -> int | str:
+    if isinstance(value, str) and value != "auto":
+        raise ValueError(f"components must be a count or 'auto', not {value!r}")
+    return value if isinstance(value, str) else _count(value, name, most=MAX_COMPONENTS)
+
+
 def _divergence(value: Any, name: str) -> str:
     if not isinstance(value, str):
         raise TypeError(f"f must be a name or a formula in t, not {type(value).__name__}")
@@ -148,6 +157,7 @@ _CHECKS: dict[str, Callable[[Any, str], Any]] = {
     "h": lambda value, name: str(value),
     "latent_dim": _count,
     "widths": _widths,
+    "components": _components,
     "centres": _centres,
     "sigma": partial(_real, allowed=lambda x: 0 <= x < math.inf, words="that is 0 or more"),
     "critic": partial(one_of, among=(*CRITICS, MODULE)),

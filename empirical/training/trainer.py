@@ -1,6 +1,6 @@
 """`train`: the one entry point for every objective and generator."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from numbers import Real
 from typing import Any
 
@@ -9,8 +9,9 @@ import torch
 from analytic.storage import Location
 from empirical.devices import choose_device
 from empirical.training.checkpoint import Checkpoint
+from empirical.training.dataset import Types, dataset_of
 from empirical.training.loop import run_plan
-from empirical.training.plan import make_plan
+from empirical.training.plan import checked_starts, make_plan, should_encode
 from empirical.training.recorder import Callback
 from empirical.training.runs import Run, Runs
 
@@ -27,6 +28,9 @@ def train(
     start: Iterable[Run] | Run | Location | None = None,
     keep_critic: bool = True,
     units: Any = "auto",
+    encode: bool | None = None,
+    types: Types = None,
+    reading: Mapping[str, Any] | None = None,
     callback: Callback | None = None,
     checkpoint: Location | None = None,
     save_every: float = 10.0,
@@ -41,6 +45,7 @@ def train(
 
     Args:
         data: n samples, of shape (n,), (n, d), (n, height, width) or (n, channels, height, width).
+            Or a table of mixed types: a pandas or polars frame, or a `Table`. Or a file of either.
         objective: "wgan-gp", "wgan-clip", "f-gan", "hybrid" (an f-GAN whose critic has spectral
             normalisation), or with no critic "sliced" and, in 1-D, "direct". The name of an
             f-divergence, such as "js", stands for "f-gan" with that `f`.
@@ -56,6 +61,11 @@ def train(
         units: What the networks see. "shared" centres the data and divides by one spread,
             "columns" by each column's, "range" maps it to [-1, 1], and "none" leaves it. "auto"
             picks by the generator. Pass an array to measure that in place of `data`.
+        encode: Whether the data is a table, whose columns keep their own types, bounds, point
+            masses and gaps. By default a frame is, and so is a file with names or text, unless the
+            options ask for a generator of plain numbers. `sample` then gives a frame.
+        types: The kind of any of a table's columns, by name, in place of the one recognised.
+        reading: For a file, options of `analytic.files.read_table`, such as {"na": ["-99"]}.
         callback: Called at each record with every healthy seed's `Run` so far (with `h`, once for
             each sign). It may return a dict of numbers or arrays, which join the `history`.
         checkpoint: A .safetensors file. The same call resumes from it; another run is refused.
@@ -76,6 +86,9 @@ def train(
             one. A module is copied with its weights; a function is called under each seed.
         latent_dim: The length of the noise vector. For "linear" it is the rank.
         widths: The hidden layers of "mlp", or the channels of each block of "conv".
+        components: For "mlp", a discrete part in the latent, so that no mass need lie between
+            separated modes: a count, or "auto" to find it. Weights and places come from the data.
+            It is "auto" for a table.
         centres, sigma: A mixture's number of centres or their (m, d) starting points, and its
             components' standard deviation, which is learned unless given.
         critic: "mlp", "mixer" (the default with "conv"), a module, or a function that builds one.
@@ -103,9 +116,16 @@ def train(
     options |= {"objective": objective, "h": h, "steps": steps}
     # Training is in float32, whatever the caller's autocast.
     with torch.autocast("cpu", enabled=False), torch.autocast(chosen.type, enabled=False):
-        plan = make_plan(data, options, seeds, start, keep_critic, units)
+        starts = checked_starts(start, options)
+        encode = should_encode(
+            True if types and encode is None else encode, options, units, starts, checkpoint
+        )
+        dataset = dataset_of(data, encode, types, reading or {})
+        plan = make_plan(dataset, options, seeds, starts, keep_critic, units)
         file = None
         if checkpoint is not None:
             file = Checkpoint(checkpoint, plan.blueprint, plan.seeds, plan.origin())
         snapshot = run_plan(plan, chosen, callback, file, save_every, progress)
-    return snapshot.runs(plan.blueprint, plan.seeds)
+    runs = snapshot.runs(plan.blueprint, plan.seeds)
+    runs.summary, runs.notes = dataset.summary, dataset.notes
+    return runs

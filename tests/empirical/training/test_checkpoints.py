@@ -81,7 +81,7 @@ def test_a_finished_run_is_not_trained_again_and_can_start_another(train, skewed
     assert same(*(train(-skewed, start=start, steps=5)[0] for start in (path, first)))
     with safe_open(path, "pt") as file:
         assert file.metadata()["format"] == "wgan-theory/checkpoint"
-        assert file.metadata()["version"] == "1"
+        assert file.metadata()["version"] == "2"
 
 
 def test_another_run_is_never_overwritten(train, skewed, path):
@@ -123,7 +123,7 @@ def test_damage_and_later_versions_are_named(train, skewed, path):
     train(skewed, h="relu", steps=1, checkpoint=path)
     whole = path.read_bytes()
     with safe_open(path, "pt") as file:
-        later = file.metadata() | {"version": "2"}
+        later = file.metadata() | {"version": "3"}
     save_file(load_file(path), other := path.with_stem("later"), later)
     for content, message in [
         (whole[:-9], "cannot read"),

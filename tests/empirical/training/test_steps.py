@@ -9,6 +9,7 @@ torch = pytest.importorskip("torch")
 from torch import nn  # noqa: E402
 from torch.nn.functional import softplus  # noqa: E402
 
+from empirical.training.dataset import dataset_of  # noqa: E402
 from empirical.training.draws import Draws  # noqa: E402
 from empirical.training.engine import Engine  # noqa: E402
 from empirical.training.objectives.adversarial import slope_excess  # noqa: E402
@@ -119,7 +120,7 @@ def test_steps_match_a_textbook_loop(options, device, two_modes, images):
     common |= {"critic_rate": 0.01, "generator_rate": 0.01, "weight_decay": 0.1}
     if "generator" in options:
         common |= {"critic_widths": (8,), "critic_rate": 1e-3, "generator_rate": 1e-3}
-    plan = make_plan(data, common | options, (3, 5), None, True, "auto")
+    plan = make_plan(dataset_of(data, None, None, {}), common | options, (3, 5), {}, True, "auto")
     engine = Engine(plan.data.to(device), plan.blueprint, plan.seeds, plan.network)
     before = copy.deepcopy(engine.generator.weights)
     with torch.backends.cudnn.flags(enabled=False):
@@ -166,7 +167,9 @@ def test_the_penalty_takes_the_norm_over_a_whole_sample(train, rng):
 def test_the_penalty_at_zero_slope_is_one_with_a_finite_gradient(kind, rng):
     critic = linear_critic(0) if kind == "module" else kind
     options = {"objective": "wgan-gp", "penalty": "two-sided", "critic": critic}
-    plan = make_plan(rng.normal(size=(50, 1, 2, 2)), options, None, None, True, "auto")
+    plan = make_plan(
+        dataset_of(rng.normal(size=(50, 1, 2, 2)), None, None, {}), options, None, {}, True, "auto"
+    )
     engine = Engine(plan.data, plan.blueprint, plan.seeds, plan.network)
     for weight in engine.stacks[1].weights.values():
         weight.zero_()

@@ -1,0 +1,126 @@
+"""What `train` is given, as rows of numbers: an array as it is, or a table through its encoding."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from analytic.arrays import Numbers
+from analytic.files import FileMatrix, Kind, Table, as_table, read_matrix, read_table
+from analytic.files.formats import load_file
+from analytic.files.grid import Grid
+from analytic.files.names import listed, quoted
+from analytic.files.request import Options, naming_source
+from analytic.text import line, printable
+from empirical.training.tables.encoding import Encoding
+from empirical.training.tables.schema import Schema, frame_library
+from empirical.training.units import checked_data
+
+Types = Mapping[str, Kind] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    matrix: Numbers  # one flattened sample in each row
+    shape: tuple[int, ...]  # of one sample
+    schema: Schema | None = None
+    encoding: Encoding | None = None
+    summary: str = ""
+    notes: tuple[str, ...] = ()
+
+
+def dataset_of(data: Any, encode: bool | None, types: Types, reading: Mapping[str, Any]) -> Dataset:
+    """With `encode=None`, a frame or a file with names or text is encoded, and an array is not."""
+    if types and encode is False:
+        raise ValueError("types has no effect unless the table is encoded; leave it out")
+    if reading and not isinstance(data, str | os.PathLike):
+        raise ValueError("reading has no effect unless data is a file; leave it out")
+    if isinstance(data, str | os.PathLike):
+        return _from_file(os.fsdecode(data), encode, types, reading)
+    if isinstance(data, Table):
+        if types:
+            raise ValueError("a Table has its kinds already; give types to read_table or as_table")
+        return _numbers_of(data) if encode is False else _encoded(data, None)
+    library = frame_library(data)
+    if encode or (encode is None and (library or isinstance(data, Mapping))):
+        return _encoded(as_table(data, types=_declared_kinds(data) | dict(types or {})), data)
+    matrix, shape = checked_data(data, "data")
+    if library and shape == (len(data.columns),):
+        return Dataset(matrix, shape, Schema.of_numbers(data.columns, library))
+    return Dataset(matrix, shape)
+
+
+def _declared_kinds(data: Any) -> dict[str, Kind]:
+    """A frame's own categories stay categories, even if they are numbers or seldom repeat."""
+    if not frame_library(data):
+        return {}
+    return {
+        name if isinstance(name, str) else str(place): "category"
+        for place, (name, dtype) in enumerate(zip(data.columns, data.dtypes, strict=True), 1)
+        if type(dtype).__name__ in ("CategoricalDtype", "Categorical", "Enum")
+    }
+
+
+def _from_file(path: str, encode: bool | None, types: Types, reading: Mapping[str, Any]) -> Dataset:
+    # A pipe can be read only once.
+    if encode is None and os.path.isfile(path):
+        with naming_source(path):
+            content = load_file(path, Options(**reading, keep_gaps=True, any_kind=True))
+        encode = None if isinstance(content, Grid) else False
+    if encode is False:
+        return _from_matrix(read_matrix(path, **reading))
+    table = read_table(path, types=types, **reading)
+    if not (encode or table.named or any(c.kind not in ("number", "key") for c in table.columns)):
+        return _numbers_of(table)
+    return _encoded(table, _parquet_frame(path))
+
+
+def _parquet_frame(path: str) -> Any:
+    """Parquet declares its types, which a `Table` does not keep."""
+    import polars as pl
+
+    is_parquet = os.path.isfile(path) and path.lower().endswith(".parquet")
+    return pl.read_parquet(os.path.abspath(path), glob=False) if is_parquet else None
+
+
+def _from_matrix(file: FileMatrix) -> Dataset:
+    schema = Schema.of_numbers(file.names) if file.named else None
+    return Dataset(*checked_data(file.samples, "data"), schema, None, str(file), file.notes)
+
+
+def _numbers_of(table: Table) -> Dataset:
+    """As `read_matrix` would give them: the rows without a gap, in the columns of numbers."""
+    columns = [column for column in table.columns if column.kind == "number"]
+    if not columns:
+        raise ValueError("the table has no column of numbers; leave encode out")
+    values = np.column_stack([column.values for column in columns])
+    whole, names = values[~np.isnan(values).any(axis=1)], tuple(column.name for column in columns)
+    others = [quoted(name) for name in table.names if name not in names]
+    notes = (*table.notes, f"left out {listed(others)}") if others else table.notes
+    skipped = table.n - len(whole)
+    return _from_matrix(
+        FileMatrix(whole, names, table.named, (len(names),), table.source, skipped, notes)
+    )
+
+
+def _encoded(table: Table, source: Any) -> Dataset:
+    encoding, notes = Encoding.of(table), [*table.notes]
+    for column, coder in zip(table.columns, encoding.coders, strict=True):
+        name = f"column {quoted(column.name)}"
+        if column.kind == "key":
+            notes.append(f"{name} is a key, so samples count from 1 there")
+        elif column.kind == "text":
+            notes.append(f"{name} is free text, so samples leave it empty")
+        elif coder.lookup:
+            notes.append(f"{name} follows from {quoted(table.names[coder.lookup.parent])}")
+    kinds = [column.kind for column in table.columns]
+    summary = [
+        line("data", printable(table.source)),
+        line("columns", ", ".join(f"{kinds.count(k)} of kind {k}" for k in dict.fromkeys(kinds))),
+        line("rows", str(table.n)),
+    ]
+    schema = Schema.of(table, source if frame_library(source) else None)
+    rows = encoding.encode(table)
+    return Dataset(rows, rows.shape[1:], schema, encoding, "\n".join(summary), tuple(notes))
