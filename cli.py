@@ -383,6 +383,16 @@ def _types(context: click.Context, option: click.Parameter, given: tuple[str, ..
     return {name: kind.strip().lower() for name, _, kind in (e.rpartition("=") for e in given)}
 
 
+_types_option = click.option(
+    "--type",
+    "types",
+    multiple=True,
+    metavar="NAME=TYPE",
+    callback=_types,
+    help="A column is a number, category, boolean, date, text or key. Repeatable.",
+)
+
+
 def _validation_options(command: Command) -> Command:
     """The options that validate and compare share."""
     option, names = click.option, partial(click.option, multiple=True, metavar="NAME")
@@ -420,14 +430,7 @@ def _validation_options(command: Command) -> Command:
                 "generated_columns",
                 help="The generated file's columns, where they do not match the data's.",
             ),
-            option(
-                "--type",
-                "types",
-                multiple=True,
-                metavar="NAME=TYPE",
-                callback=_types,
-                help="A column is a number, category, boolean, date, text or key. Repeatable.",
-            ),
+            _types_option,
             _standardise_option,
             _layout_options,
             _seed_option,
@@ -645,6 +648,12 @@ def _numbers_option(name: str, each: Any, text: str) -> Callable[[Command], Comm
 @click.option("--generator", metavar="KIND", help="mlp, linear, mixture or conv.")
 @click.option("--latent-dim", type=int, help="The length of the noise vector.")
 @_numbers_option("--widths", click.INT, "The generator's hidden layers.")
+@click.option(
+    "--components",
+    callback=lambda context, option, text: int(text) if text and text.isdecimal() else text,
+    metavar="N|auto",
+    help="Give the latent a discrete part, for separated modes. A table has auto.",
+)
 @click.option("--centres", "--centers", "centres", type=int, help="A mixture's components.")
 @click.option("--sigma", type=float, help="Hold their standard deviation at this value.")
 @click.option("--critic", metavar="KIND", help="mlp or mixer.")
@@ -658,6 +667,12 @@ def _numbers_option(name: str, each: Any, text: str) -> Callable[[Command], Comm
 @click.option("--weight-decay", type=float, help="AdamW's weight decay.")
 @click.option("--decay", type=float, help="The last share of the steps, where rates fall to 0.")
 @click.option("--record-every", type=int, help="Steps between entries of the history.")
+@click.option(
+    "--encode/--no-encode",
+    default=None,
+    help="Whether columns keep their types. By default, if the file has names or text.",
+)
+@_types_option
 @_columns_option
 @_layout_options
 @_json_option
@@ -668,19 +683,38 @@ def train(
     if seed is not None or seeds is not None:
         options["seeds"] = range(seed or 0, (seed or 0) + (seeds or 1))
     _check_outputs((PLOT, plot))
-    matrix = read_matrix(data, **_take(options, ("columns", *_LAYOUT)))
     from empirical.training import is_main_process, train
 
-    runs = train(matrix.samples, **options)
+    reading = _take(options, ("columns", *_LAYOUT))
+    runs = train(data, reading=reading, **options)
     if not is_main_process():
         return
-    notes = [*matrix.notes]
+    notes = [*runs.notes]
     if not options["checkpoint"] and not runs[0].parameters:
         notes.append("no networks were saved; give --checkpoint")
     with _then_writing((runs.plot, plot)):
-        _print(runs, as_json, notes, heading=matrix)
+        _print(runs, as_json, notes, heading=runs.summary)
     if all(run.diverged for run in runs):
         _stop(_BROKE_DOWN, "every run diverged")
+
+
+@wgan.command(context_settings=_HELP)
+@click.argument("model")
+@click.option("-n", "--samples", "n", required=True, type=click.IntRange(1), help="How many.")
+@click.option(
+    "--out", required=True, metavar="FILE", help="A new .csv, .parquet or .npy, or folder of PNGs."
+)
+@click.option("--run", type=int, metavar="SEED", help="The run to take from a checkpoint.")
+@click.option("--latent-dim", type=click.IntRange(1), help="The width of a model's noise.")
+@_numbers_option("--pixel-range", click.FLOAT, "The values of black and white, such as -1,1.")
+@_seed_option
+@_json_option
+def sample(as_json: bool, **options: Any) -> None:
+    """Write samples of MODEL: a checkpoint of wgan train, a saved fit or a torch.export file."""
+    from empirical.samples import write_samples
+
+    written = write_samples(progress=True, **options)
+    _print(written, as_json, written.notes)
 
 
 _IMAGES = "an IDX or NumPy file, or a folder of images"

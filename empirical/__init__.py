@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from empirical.models import draw, examine_critic, generator_slope, load_model
     from empirical.models.relu import relu_module
     from empirical.neighbours import density_coverage, nearest_neighbours
+    from empirical.samples import write_samples
     from empirical.training import load_runs, train
     from empirical.two_sample import two_sample_test
     from empirical.validation import PROBLEMS, Validation, assert_valid, compare, validate
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "train": "training",
     "load_runs": "training",
+    "write_samples": "samples",
     "reproduce": "experiments",
     "validate": "validation",
     "assert_valid": "validation",
@@ -48,5 +50,6 @@ __all__ = [
     "train",
     "two_sample_test",
     "validate",
+    "write_samples",
 ]
 __getattr__ = on_first_use(__name__, _MODULES)

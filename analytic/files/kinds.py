@@ -168,6 +168,9 @@ def _category(field: Field, known: Sequence[str]) -> tuple[Floats, tuple[str, ..
     names = [
         unicodedata.normalize("NFC", text) for text in words.texts.filter(~words.gaps).to_list()
     ]
+    # An apostrophe keeps =A1 text in a spreadsheet, and `wgan sample` writes it so.
+    escaped = {f"'{level}": level for level in known if level.startswith(("=", "+", "-", "@"))}
+    names = [escaped[name] if name in escaped and name not in known else name for name in names]
     # Each source spells numbers and booleans in its own way: 3, 3.0 and 03, or True and TRUE.
     if all(re.fullmatch(r"(?i)true|false|[+-]?(\d+\.?\d*|\.\d+)(e[+-]\d+)?", n) for n in names):
         spellings = {_plain(level): level for level in known} | {level: level for level in known}

@@ -25,6 +25,8 @@ def counted(count: int, noun: str) -> str:
 
 def name_key(name: str) -> str:
     """Names with the same key match, whatever their case, spacing or Unicode form."""
+    # An apostrophe keeps =A1 text in a spreadsheet, and `wgan sample` writes it so.
+    name = name[1:] if name.startswith(("'=", "'+", "'-", "'@")) else name
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 

@@ -35,6 +35,7 @@ class Caller:
     width: int | None = None  # of its input, as far as that can be told
     width_is_certain: bool = False
     batch_sizes: tuple[int, int | None] = (1, None)
+    shape: tuple[int, ...] = (-1,)  # of one output, once a batch has shown it
     _form: Form | None = None
 
     def batches(self, n: int, rows: Callable[[int, int], Floats], hint: str) -> Iterator[Numbers]:
@@ -82,6 +83,7 @@ class Caller:
                 f"the {self.role} returned shape {array.shape} for {size} inputs; "
                 "it must return one row for each"
             )
+        self.shape = array.shape[1:] if array.shape[:1] == (size,) else array.shape
         # A model may write its next batch into the same memory.
         return array.reshape(size, -1).copy()
 

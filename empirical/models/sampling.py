@@ -1,6 +1,7 @@
 """Samples from a generator of any framework."""
 
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,17 +32,29 @@ def draw(
     `likely_dim` stands in for `latent_dim` where the generator does not show its own.
     `labels`, n whole numbers, are its second argument: as they are, or else one-hot.
     """
-    n = whole_number(n, "n", 1)
+    n, batches = whole_number(n, "n", 1), []
+    with progress_bar(n, "sampling", shown=progress) as bar:
+        for batch in draw_batches(generator, n, latent_dim, likely_dim, labels, rng):
+            batches.append(batch.reshape(len(batch), -1))
+            bar.update(len(batch))
+    return np.concatenate(batches)
+
+
+def draw_batches(
+    generator: Any,
+    n: int,
+    latent_dim: int | None = None,
+    likely_dim: int | None = None,
+    labels: Indices | None = None,
+    rng: Seed = None,
+) -> Iterator[Numbers]:
+    """The samples of `draw` a few at a time, in the shape that the generator gives them."""
     source = np.random.default_rng(rng)
-    seed = int(source.integers(2**63))
-    with (
-        borrowed(generator, "generator", seed) as caller,
-        progress_bar(n, "sampling", shown=progress) as bar,
-    ):
+    with borrowed(generator, "generator", int(source.integers(2**63))) as caller:
         width = noise_width(caller, latent_dim, likely_dim)
         hint = f"If its noise does not have {width} columns, pass the right latent_dim"
         conditional = None if labels is None else _Conditional(caller.model, labels)
-        caller.model, batches = conditional or caller.model, []
+        caller.model = conditional or caller.model
 
         def noise(start: int, size: int) -> Floats:
             if conditional:
@@ -49,9 +62,7 @@ def draw(
             return source.standard_normal((size, width))
 
         for batch in caller.batches(n, noise, hint):
-            batches.append(batch)
-            bar.update(len(batch))
-    return np.concatenate(batches)
+            yield batch.reshape(len(batch), *caller.shape)
 
 
 @dataclass
