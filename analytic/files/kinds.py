@@ -97,7 +97,9 @@ def typed(field: Field, name: str, kind: Kind | None, like: Column | None, keys:
     if kind == "number" and not is_given and keys and _is_counter(name, values):
         kind = "key"
     if kind in ("text", "key"):
-        return Column(name, kind, np.where(np.isnan(values), np.nan, 0), cells=field.cells)
+        gaps, values = np.isnan(values), np.zeros(len(values))  # Untouched zeros take no memory.
+        values[gaps] = np.nan
+        return Column(name, kind, values, cells=field.cells)
     if kind == "number" and not like:
         note_likely_codes(field, values)
     return Column(name, kind, values)
