@@ -9,7 +9,7 @@ from empirical.experiments.design import Design, Request, several
 from empirical.experiments.images.arm import Trial, real_scores, run_arm
 from empirical.experiments.images.classifier import accuracy, train_classifier
 from empirical.experiments.images.constructions import CONSTRUCTIONS, make_modes
-from empirical.experiments.images.sources import fashion_mnist, read_images, source_name
+from empirical.experiments.images.sources import fashion_mnist, source_name, training_images
 from empirical.experiments.rows import plain
 from empirical.training.settings import one_of
 
@@ -54,7 +54,7 @@ def design(
 
     sources = [fashion_mnist() if data is None else data, *([] if second is None else [second])]
     images, *others = (
-        read_images(source, size, limit, request.rng(number), request.progress)
+        training_images(source, size, limit, request.rng(number), request.progress)
         for number, source in enumerate(sources)
     )
     modes = make_modes(construction, images, others[0] if others else None)

@@ -9,11 +9,11 @@ from PIL import Image
 pytest.importorskip("torch")
 
 from empirical.experiments.images.constructions import make_modes
-from empirical.experiments.images.sources import read_images
+from empirical.experiments.images.sources import training_images
 
 
 def read(source, size=8, limit=1000):
-    return read_images(source, size, limit, np.random.default_rng(0))
+    return training_images(source, size, limit, np.random.default_rng(0))
 
 
 def shuffled(images):
