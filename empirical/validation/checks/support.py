@@ -78,7 +78,8 @@ def _out_of_range(evidence: Evidence, numbers: list[Number], level: float) -> li
     real_rows, fake_rows = np.zeros(n, bool), np.zeros(m, bool)
 
     def is_excessive(found: Any, usual: Any, level: float) -> bool:
-        is_many = found / m - usual / n > MOST_OUTSIDE
+        # Where chance is large, as with many heavy tails, its estimate is only good to a factor.
+        is_many = found / m - usual / n > max(MOST_OUTSIDE, usual / n)
         return is_many and evidence.too_few(usual, n, found, m) <= level
 
     for number in numbers:

@@ -54,7 +54,7 @@ def _number_views(number: Number, samples: Samples) -> list[View]:
         )
         findings = _findings(number, *means, parts, samples.tolerance * spread)
         # Rare values and gaps leave few rows to go by, and so few rows are at stake.
-        pooled = math.sqrt(sum(float(moments(side)[1]) ** 2 for side in means) / 2)
+        pooled = math.sqrt((real.var() + fake.var()) / 2)
         slack = max(pooled, _NARROWEST) * math.sqrt(len(number.real) / len(x))
         kind: ViewKind = "tail" if is_tail else "column"
         return View(kind, number.label, (number,), difference, findings, slack=slack)
