@@ -408,6 +408,7 @@ def _validation_options(command: Command) -> Command:
             ),
             option("--rank", type=click.IntRange(1), help="The family is linear, of this rank."),
             option("--lipschitz", type=float, help="The generator's slope is at most this."),
+            option("--units", type=int, help="Report what a 1-D ReLU network this wide attains."),
             option("--q", type=click.Choice([1, 2]), help="The order.  [default: 2]"),
             option("--tolerance", default=0.1, show_default=True, help="In standard deviations."),
             option("--modes", metavar="CENTRES", help="A file of centres, or numbers: '0,0; 1,0'."),

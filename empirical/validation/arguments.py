@@ -14,13 +14,13 @@ from analytic.arrays import Floats
 from analytic.files import as_table
 from analytic.files.names import has_names
 from analytic.inputs import checked_order, real_array, require_finite, sample_matrix, whole_number
-from analytic.laws.family import resolve_family
 from analytic.networks.arguments import positive_number
 from analytic.networks.loading import is_saved_generator, load_generator
+from analytic.one_d.free.family import checked_family
 from empirical.models import draw, load_model, model_kind
 from empirical.validation.inputs import Data
 
-MOST_MODES = 10_000
+MOST_MODES, MOST_UNITS = 10_000, 64
 MOST_VALUES = 10**9  # that a model is asked for
 # By default: enough rows to resolve a twentieth of the tolerance, within these limits.
 _USUAL_DRAWS, _MOST_DRAWS, _MOST_DEFAULT_VALUES = 100_000, 2 * 10**6, 5 * 10**7
@@ -33,11 +33,14 @@ class Settings:
     h: Any
     rank: int | None
     lipschitz: float | None
+    units: int | None
     q: int
     tolerance: float
 
     @classmethod
-    def of(cls, h: Any, rank: Any, lipschitz: Any, q: Any, tolerance: Any) -> "Settings":
+    def of(
+        cls, h: Any, rank: Any, lipschitz: Any, units: Any, q: Any, tolerance: Any
+    ) -> "Settings":
         q = checked_order(q)
         if not (isinstance(tolerance, Real) and 1e-3 <= float(tolerance) <= 10):
             raise ValueError(
@@ -48,17 +51,18 @@ class Settings:
         if len(given := [name for name, value in families.items() if value is not None]) > 1:
             raise ValueError(f"{given[0]} and {given[1]} name two families; give one of them")
         if h is not None:
-            resolve_family(h, "normal").require_moment(q)
+            checked_family(h, "normal", q)
         if rank is not None and q == 1:
             raise ValueError(
                 "the best linear generator is known for q = 2 only; leave out q or rank"
             )
         rank = None if rank is None else whole_number(rank, "rank", 1)
         slope = None if lipschitz is None else positive_number(lipschitz, "lipschitz")
-        return cls(h, rank, slope, q, float(tolerance))
+        units = None if units is None else whole_number(units, "units", 1, MOST_UNITS)
+        return cls(h, rank, slope, units, q, float(tolerance))
 
     def check_width(self, d: int, critic: Any) -> None:
-        for name, value in ("h", self.h), ("a critic", critic):
+        for name, value in ("h", self.h), ("units", self.units), ("a critic", critic):
             if value is not None and d > 1:
                 raise ValueError(
                     f"{name} is for 1-D data, and this has {d} columns; choose one column"

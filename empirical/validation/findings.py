@@ -59,9 +59,10 @@ class Finding:
             return False
         if self.columns and other.columns and not {*self.columns} & {*other.columns}:
             return False
-        if self.rank != other.rank:
+        # A slight move of a column does not account for a gross fault in its dependence.
+        is_move = self.rank == Rank.SPECIFIC and self.cause in ("location", "scale", "labels")
+        if self.rank != other.rank and not (is_move and other.rank == Rank.PATTERN):
             return self.rank < other.rank
-        # A slight fault in a column does not account for a gross one in its dependence.
         return self.size > other.size / (1 if self.cause == other.cause else 2)
 
 

@@ -13,6 +13,7 @@ from empirical.validation.findings import Finding
 from empirical.validation.gap import Judged
 from empirical.validation.samples import Samples
 from empirical.validation.variables import Category, Number, Variable
+from empirical.validation.views.view import names_of
 
 BINS_OF_MAP = 6
 _BINS, _LEVELS_SHOWN = 32, 12
@@ -111,7 +112,10 @@ class Pictures:
         optimum = quantiles = None
         if len(shown) != 1 and view and view.view.values:
             x, y = map(np.sort, view.view.values)
-            guilty = Histogram.of_values(view.view.name, x, y)
+            is_grid = view.view.kind == "score" and shown
+            guilty = Histogram.of_values(
+                f"a score of {view.view.name}" if is_grid else view.view.name, x, y
+            )
         else:
             guilty = Histogram.of((shown or samples.variables)[0])
         if len(judged.variables) == 1 == len(judged.numbers) and guilty.edges is not None:
@@ -159,8 +163,20 @@ def _at_fault(
     if diagnosis:
         first = diagnosis[0]
         for one in views:
-            if any(finding.message == first.message for finding in one.view.findings):
+            if any(first.message.startswith(finding.message) for finding in one.view.findings):
                 return one.view.variables, one
+        if first.cause == "dependence" and len(first.columns) == 2:
+            pair = {
+                v.column: v
+                for v in reversed(evidence.samples.variables)
+                if v.column in first.columns
+            }
+            same = (
+                one
+                for one in views
+                if names_of(one.view.variables) in (first.columns, first.columns[::-1])
+            )
+            return tuple(pair.values()), next(same, None)
         named = [v for v in evidence.samples.variables if v.column in first.columns[:1]]
         gaps = [
             v for v in named if isinstance(v, Category) and first.cause in ("missing", "shares")

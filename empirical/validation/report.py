@@ -99,6 +99,8 @@ class Validation:
             generated "rows" and of their real "sources".
         optimum: The nearest optimal generator of a solved family.
         baseline: Otherwise, the rank and the distance of the best linear generator.
+        slope: The generator's "lipschitz" constant, its "source", and the "floor" that it forces.
+        attainable: The "distance" that a ReLU network of so many "units" reaches.
         scores: Precision, recall, density and coverage. With "blur", they are of blurred rows.
         sources: Where each input came from, if from a file.
     """
@@ -130,6 +132,8 @@ class Validation:
     copies: Mapping[str, Any] | None = field(default=None, repr=False)
     optimum: Mapping[str, Any] | None = field(default=None, repr=False)
     baseline: Mapping[str, Any] | None = field(default=None, repr=False)
+    slope: Mapping[str, Any] | None = field(default=None, repr=False)
+    attainable: Mapping[str, Any] | None = field(default=None, repr=False)
     scores: Mapping[str, Any] | None = field(default=None, repr=False)
     critic: Mapping[str, Any] | None = field(default=None, repr=False)
     sources: Mapping[str, str] = field(default_factory=dict, repr=False)
@@ -180,6 +184,16 @@ class Validation:
             rows |= self._gap_figures()
             rows[f"distance {'SW' if self.d > 1 else 'W'}{self.q}"] = f"{self.distance:.4g}"
             rows["floor"] = f"{self.floor:.4g}: {self.floor_description}"
+        if self.slope and self.floor_kind != "lipschitz":
+            rows["slope's floor"] = (
+                "{floor:.4g}: for any generator of slope {lipschitz:.4g} ({source})".format(
+                    **self.slope
+                )
+            )
+        if self.attainable:
+            rows["attainable"] = "{distance:.4g}: by a ReLU network of {units} units".format(
+                **self.attainable
+            )
         if self.baseline:
             rank, distance = self.baseline["rank"], self.baseline["distance"]
             rows["baseline"] = f"{distance:.4g}: the best linear generator of rank {rank}"
@@ -303,7 +317,7 @@ def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
         for name, check in stored["checks"].items()
         if not check["passed"] and name != "gap"
     ]
-    unknown = dict.fromkeys(["interval", "resolution", "pvalue", "copies"])
+    unknown = dict.fromkeys(["interval", "resolution", "pvalue", "copies", "slope", "attainable"])
     empty = {"worst_view": "", "remarks": [], "columns": [], "classes": [], "set_aside": {}}
     return {**stored, **unknown, **empty, "findings": findings}
 

@@ -20,6 +20,7 @@ def validate(
     h: Any = None,
     rank: int | None = None,
     lipschitz: float | None = None,
+    units: int | None = None,
     q: int = 2,
     tolerance: float = 0.1,
     latent_dim: int | None = None,
@@ -52,6 +53,7 @@ def validate(
         h: The generator's family is θ1 + θ2·h(Z), in one dimension.
         rank: Its family is mean + ΘZ with this rank.
         lipschitz: Its slope is at most this. With no family, it is held against the data itself.
+        units: The width of a 1-D ReLU network, whose attainable distance is reported too.
         q: The order of the distance, 1 or 2.
         tolerance: The largest gap that passes: standard deviations of a column, or a share of rows.
         latent_dim: The width of a model's noise, where the model does not show it.
@@ -91,6 +93,7 @@ def validate(
         h=h,
         rank=rank,
         lipschitz=lipschitz,
+        units=units,
         q=q,
         tolerance=tolerance,
         modes=modes,
@@ -123,6 +126,7 @@ def prepare(
     h: Any = None,
     rank: int | None = None,
     lipschitz: float | None = None,
+    units: int | None = None,
     q: int = 2,
     tolerance: float = 0.1,
     modes: Any = None,
@@ -140,7 +144,7 @@ def prepare(
     progress: bool = True,
 ) -> Validator:
     """The part of `validate` that does not depend on the generator."""
-    settings, layout = Settings.of(h, rank, lipschitz, q, tolerance), layout or {}
+    settings, layout = Settings.of(h, rank, lipschitz, units, q, tolerance), layout or {}
     has_family = h is not None or rank is not None or lipschitz is not None
     if labels is not None and (modes is not None or has_family):
         raise ValueError("labels cannot go with modes or a family; leave out one of them")

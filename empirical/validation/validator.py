@@ -12,13 +12,14 @@ import numpy as np
 from analytic.arrays import Floats, Numbers, one_blas_thread
 from analytic.files import Column
 from empirical.models import examine_critic, train_mode_note
-from empirical.validation import arguments, scores, summary
+from empirical.validation import arguments, limits, scores, summary
 from empirical.validation.arguments import Settings
 from empirical.validation.checks import run_checks
 from empirical.validation.checks.evidence import Evidence
 from empirical.validation.findings import Finding, Rank, diagnose
 from empirical.validation.gap import Gap
 from empirical.validation.inputs import Data, Generated
+from empirical.validation.limits import SlopeLimit
 from empirical.validation.pictures import Pictures
 from empirical.validation.references.data import against_data
 from empirical.validation.references.family import gap_to_optimum
@@ -80,9 +81,20 @@ class Validator:
         has_numbers = all(own for real, own in pairs if real.kind in ("number", "date"))
         needs_numbers = self._has_family or self.centres is not None
         if not len(generated.kept) or (needs_numbers and not has_numbers):
-            return self._report(generated, findings, "fail")
+            return self._report(generated, findings, diagnose(findings), "fail")
+        slope = None
+        if settings.h is None and not settings.rank and len(self._variables) == d:
+            is_plain = labels is None and all(c.kind == "number" for c in data.columns)
+            model = arguments.model_of(generator) if is_plain else None
+            slope = SlopeLimit.of(
+                model,
+                settings.lipschitz,
+                latent_dim=latent_dim,
+                likely_dim=width,
+                rng=self._stream("slope"),
+            )
         with one_blas_thread():
-            return self._judge(generated, findings, critic)
+            return self._judge(generated, findings, slope, critic)
 
     @property
     def _has_family(self) -> bool:
@@ -120,7 +132,9 @@ class Validator:
         groups = self.data.groups, generated.groups
         return Samples(variables, settings.tolerance, settings.q, self.seed, groups, label)
 
-    def _judge(self, generated: Generated, findings: list[Finding], critic: Any) -> Validation:
+    def _judge(
+        self, generated: Generated, findings: list[Finding], slope: SlopeLimit | None, critic: Any
+    ) -> Validation:
         samples, settings = self._beside(generated, generated), self.settings
         matrices = Matrices.of(*self._numeric_columns(samples, generated), self.standardise)
         reference = self._reference(matrices)
@@ -131,7 +145,7 @@ class Validator:
         holdout = self._beside(self.holdout, generated) if self.holdout else None
         centres = None if self.centres is None else self.centres.tolist()
         evidence = Evidence(
-            generated, samples, judged, reference, gap, holdout, centres, self.data.classes
+            generated, samples, judged, reference, gap, holdout, centres, self.data.classes, slope
         )
         findings += run_checks(evidence)
         if samples.real.groups and (effect := samples.design_effects[0]) > 1.5:
@@ -157,6 +171,17 @@ class Validator:
             fields["samples_needed"] = _rounded_up(size * max(gap.growth, 4 if doubts else 2))
         for finding in (*reversed(findings), *reversed(diagnosis)):
             fields |= finding.details
+        rng = self._stream("limits")
+        if slope:
+            diagnosis, fields["slope"] = limits.with_slope_floor(
+                diagnosis, slope, matrices, reference, settings.q, rng
+            )
+        if settings.units:
+            fields["attainable"] = limits.attainable(matrices, settings.units, settings.q, rng)
+            if verdict == "fail":
+                findings.append(
+                    limits.width_remark(fields["attainable"], matrices.unit * reference.distance)
+                )
         if critic is not None:
             number = samples.numbers[0]
             fields["critic"] = examine_critic(critic, number.real, number.given).to_dict()
@@ -164,6 +189,7 @@ class Validator:
         return self._report(
             generated,
             findings,
+            diagnosis,
             verdict,
             Check(gap.verdict != "fail", reason),
             distance=matrices.unit * reference.distance,
@@ -241,11 +267,12 @@ class Validator:
         self,
         generated: Generated,
         findings: list[Finding],
+        diagnosis: list[Finding],
         verdict: str,
         gap_check: Check | None = None,
         **fields: Any,
     ) -> Validation:
-        checks, causes = summary.checks_and_causes(findings, diagnose(findings))
+        checks, causes = summary.checks_and_causes(findings, diagnosis)
         remarks = [finding.message for finding in findings if finding.role == "remark"]
         aside = dict(self.data.set_aside)
         if generated.label and self.data.classes:

@@ -108,7 +108,8 @@ class Number(_Variable):
             return str(np.datetime64(round(value), "s").astype(f"M8[{unit}]")).replace("T", " ")
         if not self.scale.unit:
             return f"{value:.6g}"
-        places = 2 - math.floor(math.log10(self.scale.unit))
+        finest = min(self.scale.unit / 100, self.scale.step or math.inf)
+        places = -math.floor(math.log10(finest) + 1e-9)
         return f"{round(value, places) + 0.0:.12g}"
 
     def show_spread(self, spread: float) -> str:

@@ -57,6 +57,21 @@ class Cells:
         cells = _nearest(points, centres)
         return cells, np.linalg.norm(points - centres[cells], axis=1)
 
+    def gaps(self, units: Floats, chosen: Numbers) -> Floats:
+        """For each chosen mode, at most its distance to the others, in the data's units."""
+        kept = np.flatnonzero((self.owners >= 0) & chosen[self.owners])
+        centres, owners, radii = self.centres[kept] * units, self.owners[kept], self.radii[kept]
+        gaps = np.full(len(chosen), np.inf)
+        for centre, owner, radius in zip(centres, owners, radii, strict=True):
+            lines = centres[owners != owner] - centre
+            lengths = np.maximum(np.linalg.norm(lines, axis=1), 1e-300)
+            # How far an ellipsoid of radius 1 reaches along each line.
+            reach = np.linalg.norm(lines * units / self.weights, axis=1) / lengths
+            gaps[owner] = min(
+                gaps[owner], (lengths - reach * (radius + radii[owners != owner])).min()
+            )
+        return np.maximum(gaps[chosen], 0)
+
 
 def dithered(samples: Samples, numbers: Numbers, stream: str) -> Numbers:
     """Rows as points, with whole numbers spread over their steps so that each is not a mode."""

@@ -25,6 +25,9 @@ _SHOWN_ROWS = 5
 
 
 def check_copies(evidence: Evidence, rng: np.random.Generator) -> list[Finding]:
+    if evidence.may_copy:
+        message = "copies were not looked for, since this family's optimum itself takes real values"
+        return [Finding("copies", message, "remark")]
     samples = evidence.samples
     classes = _Classes(samples)
     n, m = samples.real.size, samples.fake.size

@@ -27,7 +27,8 @@ Pairs = list[tuple[Floats, Floats]]
 
 def check_evenness(evidence: Evidence, rng: np.random.Generator) -> list[Finding]:
     samples = evidence.samples
-    if not 0 < len(samples.numbers) <= _FEW_DIMENSIONS or samples.real.size < _SMALLEST_MODE:
+    is_small = samples.real.size < _SMALLEST_MODE
+    if not 0 < len(samples.numbers) <= _FEW_DIMENSIONS or is_small or evidence.may_copy:
         return []
     real, fake = (side.numbers.astype(np.float64) for side in (samples.real, samples.fake))
     cells = evidence.found_cells

@@ -10,6 +10,7 @@ import numpy as np
 from empirical.validation.checks.cells import Cells, found_cells
 from empirical.validation.gap import Gap
 from empirical.validation.inputs import Classes, Generated
+from empirical.validation.limits import SlopeLimit
 from empirical.validation.references.reference import Reference
 from empirical.validation.samples import Samples
 
@@ -33,10 +34,18 @@ class Evidence:
     holdout: Samples | None
     centres: Sequence[Sequence[float]] | None
     classes: Classes | None
+    slope: SlopeLimit | None
 
     @property
     def has_family(self) -> bool:
         return self.judged is not self.samples
+
+    @property
+    def may_copy(self) -> bool:
+        """The best 1-D generator of a bounded slope rests on the real values wherever it can."""
+        reference = self.reference
+        is_in_family = self.has_family and reference.distance >= reference.floor / 2
+        return reference.kind == "lipschitz" and is_in_family
 
     @cached_property
     def found_cells(self) -> Cells:

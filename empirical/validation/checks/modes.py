@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from analytic import least_share_between
 from analytic.arrays import Indices, Numbers
 from empirical.validation.checks.cells import Cells, dithered, given_cells, labelled_cells
 from empirical.validation.checks.evidence import Evidence
@@ -30,7 +31,7 @@ _POINT = 1e-4  # the radius, in units, of a mode that has no width to lose
 # A hole has under this share of its mass after the blur, and holds at least this much of the data,
 # so that a thin tail is not called a mode.
 _EMPTY, _LEAST_HOLE = 0.25, 0.015
-_MOST_COUNTED, _NAMED = 20_000, 3
+_MOST_COUNTED, _MOST_SEPARATED, _NAMED = 20_000, 1000, 3
 
 
 def check_modes(evidence: Evidence, rng: np.random.Generator) -> list[Finding]:
@@ -171,6 +172,7 @@ class _Counts:
             return Finding("between", message, "clear")
         if not self.count:
             return Finding("between", message, rank=Rank.HOLE, symptom_of=ANY_CAUSE)
+        message += self._forced_between()
         # It is the better name for a wrong shape, unless that is in one column of several.
         views = self.evidence.gap.by_column.values()
         shapes = [v.size for v in views if v.size and v.view.findings[0].cause == "shape"]
@@ -180,6 +182,19 @@ class _Counts:
         return Finding(
             "between", message, size=1.005 * max([*shapes, tolerance]), symptom_of=causes
         )
+
+    def _forced_between(self) -> str:
+        """What Gaussian isoperimetry forces, from the gaps between the modes' cells."""
+        scales, slope = [number.scale for number in self.samples.numbers], self.evidence.slope
+        counts = self.fake.count(self.count, inside=True)
+        is_moved = len(scales) > len(self.cells.weights) or any(scale.step for scale in scales)
+        if not slope or is_moved or np.count_nonzero(counts) < 2 or self.count > _MOST_SEPARATED:
+            return ""
+        gaps = self.cells.gaps(np.array([scale.unit for scale in scales]), counts > 0)
+        if not gaps.all():
+            return ""
+        forced = least_share_between(counts[counts > 0], gaps, slope.lipschitz)
+        return f"; {slope.advice(forced, self.fake.strays / self.fake.size, f'{forced:.1%}')}"
 
     def _collapsed(self, modes: list[Mode]) -> list[Finding]:
         """Modes that are all there, but far too narrow. The data's own unit cannot show that."""

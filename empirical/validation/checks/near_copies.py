@@ -27,7 +27,7 @@ def check_near_copies(evidence: Evidence, rng: np.random.Generator) -> list[Find
     """Real rows sit on each other too, so only an excess counts. Equal rows are left out."""
     samples = evidence.samples
     distinct = np.sort(np.unique(samples.hashes[0][samples.real.rows], return_index=True)[1])
-    if len(distinct) < _LEAST_ROWS:
+    if len(distinct) < _LEAST_ROWS or evidence.may_copy:
         return []
     real = samples.points(samples.real.numbers, samples.real.codes)
     real = real[distinct] if len(distinct) < len(real) else real

@@ -59,7 +59,7 @@ def _broken_rule(
     return Finding(
         "dependence",
         message,
-        rank=Rank.PATTERN,
+        rank=Rank.SPECIFIC if broken / m > evidence.samples.tolerance else Rank.PATTERN,
         columns=(a.column, b.column),
         size=broken / m,
         symptom_of=COLUMN_CAUSES | {"dependence", "labels"},

@@ -8,19 +8,18 @@ from analytic.arrays import Floats, map_on_threads
 from analytic.distances.coupling import even_distance, even_pieces
 from analytic.distances.directions import even_blocks
 from analytic.distances.sliced import sliced_wasserstein
-from empirical.validation.references.reference import Matrices, Reference
+from empirical.validation.references.reference import MOST_ROWS, Matrices, Reference
 from empirical.validation.samples import some_rows
 
 # Over all directions together, and fewer where so many rows make each one precise.
 _REDRAWS, _REDRAWN_ROWS = 64, 10**6
-_MOST_ROWS = 100_000
 
 
 def against_data(matrices: Matrices, q: int, rng: np.random.Generator) -> Reference:
-    real = some_rows(matrices.real, _MOST_ROWS, rng)
+    real = some_rows(matrices.real, MOST_ROWS, rng)
     n, m, directions = (
         len(real),
-        min(len(matrices.fake), _MOST_ROWS),
+        min(len(matrices.fake), MOST_ROWS),
         even_directions(matrices.d, rng),
     )
     redraws = math.ceil(min(_REDRAWS, _REDRAWN_ROWS / n) / len(directions))

@@ -26,25 +26,29 @@ def gap_to_optimum(
     is judged again, allowing for how far the optimum drifts over bootstrap samples.
     """
     assert reference.rows is not None
-    judged, tolerance = _beside(samples, matrices.restored(reference.rows)), samples.tolerance
+    least = matrices.scales * reference.least_units
+    judged, tolerance = (
+        _beside(samples, matrices.restored(reference.rows), least),
+        samples.tolerance,
+    )
     views = all_views(judged)
     gap = Gap.of(views, tolerance)
     if gap.verdict != "pass":
         again = Gap.of(views, tolerance, _drift(judged, matrices, reference, progress))
         gap = again if again.verdict == "pass" else replace(again, views=gap.views)
     if reference.doubt and gap.verdict != "fail":
-        judged = _beside(samples, matrices.restored(reference.doubt.rows))
+        judged = _beside(samples, matrices.restored(reference.doubt.rows), least)
         shown = Gap.of(all_views(judged), tolerance)
         gap = Gap(shown.views, "inconclusive", reference.doubt.reason, max(gap.growth, 4))
     return judged, gap
 
 
-def _beside(samples: Samples, rows: Floats) -> Samples:
+def _beside(samples: Samples, rows: Floats, least_units: Floats) -> Samples:
     """Units are no finer than the data's, since an optimum may be nearly constant in a column."""
     numbers = []
-    for data, values in zip(_in_order(samples), rows.T, strict=True):
+    for data, values, least in zip(_in_order(samples), rows.T, least_units, strict=True):
         own = Number.of(Column(data.column, "number", values), data.position, data.label)
-        unit = max(own.scale.unit, data.scale.unit)
+        unit = max(own.scale.unit, data.scale.unit, float(least))
         reach = max(own.scale.reach * own.scale.unit / unit, 4.0) if unit else 1.0
         scale = replace(own.scale, unit=unit, reach=reach, step=0.0, rounding=data.scale.rounding)
         fake = {"fake": data.given, "ordered_fake": np.sort(data.given)}

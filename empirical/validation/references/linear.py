@@ -9,7 +9,7 @@ from analytic.distances.cloud import Cloud, normal_scores
 from analytic.distances.sliced import sliced_wasserstein
 from analytic.sliced.fit import METHODS
 from analytic.sliced.frame import principal_frame
-from analytic.sliced.solve import compare_sliced, linear_distance
+from analytic.sliced.solve import compare_sliced, linear_distance, solve_sliced
 from empirical.validation.references.data import even_directions
 from empirical.validation.references.reference import (
     Doubt,
@@ -21,6 +21,9 @@ from empirical.validation.references.reference import (
 from empirical.validation.samples import some_rows
 
 _MOST_ROWS, _REDRAWN_ROWS = 20_000, 256
+# For columns narrower than this, in the shared unit, the solver's own error is measured from so
+# many further solutions, and kept to this fraction of the tolerance.
+_NARROW, _SOLVES, _ERRORS_IN_TOLERANCE = 0.25, 2, 8
 
 
 class _Axes:
@@ -101,9 +104,7 @@ def against_linear(
     def redraw(rng: np.random.Generator) -> tuple[Floats, Floats]:
         mean, truth = axes.redrawn(best.theta, rng)
         nearest, noise = axes.turned(best.theta, truth), _balanced_noise(_REDRAWN_ROWS, rank, rng)
-        # Θ is fixed only up to a rotation of the noise.
-        left, _, right = np.linalg.svd(truth.T @ nearest)
-        return noise @ nearest.T, mean + noise @ (truth @ left @ right).T
+        return noise @ nearest.T, mean + noise @ _aligned(truth, nearest).T
 
     # A thin factor of the generator's covariance, on the data's axes.
     values, vectors = np.linalg.eigh(np.atleast_2d(np.cov((fake @ axes.axes).T, ddof=0)))
@@ -128,12 +129,30 @@ def against_linear(
         rows=rows(theta),
         redraw=redraw,
         doubt=doubt,
+        least_units=_least_units(real, best.theta, axes, tolerance, rng),
         lookalikes=lookalikes,
         optimum={
             "mean": matrices.centre.tolist(),
             "theta": (matrices.scales[:, None] * (best.theta if doubt else theta)).tolist(),
         },
     )
+
+
+def _least_units(
+    real: Floats, theta: Floats, axes: _Axes, tolerance: float, rng: np.random.Generator
+) -> Floats:
+    """The sliced distance hardly sees a narrow column, so other seeds give other answers there."""
+    if real.std(axis=0).min() >= _NARROW:
+        return np.zeros(len(theta))
+    others = (solve_sliced(real, axes.rank, rng=rng, progress=False).theta for _ in range(_SOLVES))
+    errors = [np.linalg.norm(_aligned(other, theta) - theta, axis=1) for other in others]
+    return np.minimum(_ERRORS_IN_TOLERANCE * np.max(errors, axis=0) / tolerance, _NARROW)
+
+
+def _aligned(theta: Floats, target: Floats) -> Floats:
+    """Θ is fixed only up to a rotation of the noise. This one is nearest to the target."""
+    left, _, right = np.linalg.svd(theta.T @ target)
+    return theta @ left @ right
 
 
 def _balanced_noise(count: int, rank: int, rng: np.random.Generator) -> Floats:

@@ -10,7 +10,11 @@ import numpy as np
 from analytic.arrays import Floats, Numbers
 from analytic.distances.cloud import Cloud
 
+MOST_ROWS = 100_000  # that are sorted again and again
+_REDRAWN_ROWS = 1024
 _FARTHEST = 1e60
+
+Redraw = Callable[[np.random.Generator], tuple[Floats, Floats]]
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,7 @@ class Reference:
         distance: From the generator to the data.
         rows: Samples of the nearest optimum. With none, the generator is held against the data.
         redraw: Gives a few rows of that optimum, and the same rows of a bootstrap sample's.
+        least_units: For each column, the finest unit in which the optimum is determined.
         lookalikes: By its cause, a known wrong answer that the generator is far nearer to.
     """
 
@@ -71,8 +76,9 @@ class Reference:
     distance: float
     floor: float
     rows: Floats | None = None
-    redraw: Callable[[np.random.Generator], tuple[Floats, Floats]] | None = None
+    redraw: Redraw | None = None
     doubt: Doubt | None = None
+    least_units: Floats | float = 0.0
     lookalikes: dict[str, str] = field(default_factory=dict)
     optimum: dict[str, Any] | None = None
 
@@ -80,6 +86,22 @@ class Reference:
 def optimum_size(m: int, d: int) -> int:
     """Enough rows of an optimum that the generator's m are nearly all of the noise."""
     return max(m, min(4 * m + 4000, 2 * 10**7 // d))
+
+
+def even_rows(fit: Any, count: int) -> Floats:
+    """A 1-D fit's evenly spaced quantiles, which have less noise than draws."""
+    return fit.ppf((np.arange(count) + 0.5) / count)[:, None]
+
+
+def redrawing(ordered: Floats, fit: Any, refit: Callable[[Floats], Any]) -> Redraw:
+    """`Reference.redraw` for a 1-D fit to this sorted sample."""
+    n, size, rows = len(ordered), min(len(ordered), MOST_ROWS), even_rows(fit, _REDRAWN_ROWS)
+
+    def redraw(rng: np.random.Generator) -> tuple[Floats, Floats]:
+        moved = even_rows(refit(ordered[np.sort(rng.integers(n, size=size))]), _REDRAWN_ROWS)
+        return rows, rows + caution(n) * math.sqrt(size / n) * (moved - rows)
+
+    return redraw
 
 
 def caution(n: int) -> float:

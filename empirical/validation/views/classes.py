@@ -3,7 +3,7 @@
 import numpy as np
 
 from analytic.arrays import Indices, Numbers
-from empirical.validation.findings import COLUMN_CAUSES, Finding
+from empirical.validation.findings import COLUMN_CAUSES, Finding, Rank
 from empirical.validation.samples import Samples
 from empirical.validation.variables import Variable
 from empirical.validation.views.directions import describe
@@ -89,8 +89,10 @@ class _Class:
         finding = Finding(
             "labels",
             f"{where}, {text}",
+            # The mean row is blamed only where no column is.
+            rank=Rank.SPECIFIC if shown else Rank.DIVERSITY,
             columns=names_of(variables) if shown else (),
-            symptom_of=COLUMN_CAUSES,
+            symptom_of=COLUMN_CAUSES if shown else COLUMN_CAUSES | {"labels"},
         )
         difference, group = measure(x, y, self.rows), label.levels[self.code]
         return View(
