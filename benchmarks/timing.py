@@ -8,15 +8,20 @@ from collections.abc import Callable, Iterable, Iterator
 Rows = Iterator[list[str]]
 
 
-def race(*contenders: Callable[[], object], rounds: int, calls: int = 1) -> list[float]:
+def race(
+    *contenders: Callable[[], object],
+    rounds: int,
+    calls: int = 1,
+    clock: Callable[[], float] = time.perf_counter,
+) -> list[float]:
     """Each contender's best seconds per call. They take turns, so that drift affects all."""
     times: list[list[float]] = [[] for _ in contenders]
     for _ in range(rounds + 1):
         for contender, record in zip(contenders, times, strict=True):
-            start = time.perf_counter()
+            start = clock()
             for _ in range(calls):
                 contender()
-            record.append((time.perf_counter() - start) / calls)
+            record.append((clock() - start) / calls)
     return [min(record[1:]) for record in times]
 
 

@@ -10,6 +10,8 @@ from analytic.arrays import Numbers
 from analytic.formulas.divergences import DIVERGENCES
 from analytic.formulas.syntax import suggestion
 from empirical.training.components import MOST_WHITENED
+from empirical.training.objectives import OBJECTIVES
+from empirical.training.objectives.protocol import Adversarial, Options
 from empirical.training.settings import MODULE, OPTIONS, PARAMETRIC, Settings, checked
 from empirical.training.tables.encoding import Encoding
 from empirical.training.units import Units
@@ -19,8 +21,6 @@ CRITIC_OPTIONS = ("critic", "critic_widths")
 _RECORDS = 50
 _PARAMETRIC_STEPS = 1000
 _LARGE_TABLE = 2000  # rows
-
-Options = dict[str, Any]
 
 
 def resolve(
@@ -41,11 +41,13 @@ def resolve(
     checked("objective", options["objective"])
     known = presets | (_inherited(earlier, given) if earlier else {}) | given
 
-    chosen = _generator(known, shape) | _objective(known, shape)
-    if "critic_steps" in chosen:
+    objective = OBJECTIVES[known["objective"]]
+    chosen = _generator(known, shape) | objective.defaults(known, math.prod(shape))
+    chosen["objective"] = known["objective"]
+    if issubclass(objective, Adversarial):
         chosen |= _critic(known, chosen["generator"])
     chosen = _overridden(chosen, known)
-    chosen |= _overridden(_optimiser(chosen), known)
+    chosen = _overridden(_optimiser(chosen), known) | chosen
     for name in given.keys() - chosen.keys() - {"record_every"}:
         raise ValueError(
             f"{name} has no effect with objective={chosen['objective']!r} and the "
@@ -141,30 +143,6 @@ def _generator(known: Options, shape: tuple[int, ...]) -> Options:
     return chosen
 
 
-def _objective(known: Options, shape: tuple[int, ...]) -> Options:
-    objective, size = known["objective"], math.prod(shape)
-    chosen: Options = {"objective": objective}
-    if objective in ("sliced", "direct"):
-        if objective == "direct" and "components" in known:
-            raise ValueError("the direct loss cannot tell components apart; use 'sliced'")
-        if objective == "direct" and size != 1:
-            raise ValueError(f"the direct loss is for 1-D data, not {size} columns; use 'sliced'")
-        return chosen | {
-            "q": 2,
-            "projections": 32 if size > 1 or "components" in known else 1,
-            "batch_size": 512,
-        }
-    chosen |= {"critic_steps": 5, "batch_size": 64}
-    if objective == "wgan-gp":
-        # A heavy two-sided penalty stops the critic's slope from changing sign.
-        weight = 0.1 if known.get("penalty") == "two-sided" else 10.0
-        return chosen | {"penalty": "one-sided", "penalty_weight": weight}
-    if objective == "wgan-clip":
-        return chosen | {"clip": 0.1}
-    chosen |= {"f": "js", "loss": "non-saturating"}
-    return chosen | ({"lipschitz": 5.0} if objective == "hybrid" else {})
-
-
 def _critic(known: Options, generator: str) -> Options:
     kind = known.get("critic", "mixer" if generator == "conv" else "mlp")
     if kind != "mlp" and "components" in known:
@@ -194,9 +172,7 @@ def _optimiser(known: Options) -> Options:
             # With momentum, a generator that can match the data circles it and never settles.
             options |= {"generator_rate": 5e-3, "betas": (0.0, 0.99)}
     else:
-        # Momentum only presses clipped weights against their bounds.
-        betas = (0.0, 0.99) if "clip" in known else (0.5, 0.9)
-        options = {"steps": 2000, "weight_decay": 1e-4, "decay": 0.5, "betas": betas}
+        options = {"steps": 2000, "weight_decay": 1e-4, "decay": 0.5, "betas": (0.5, 0.9)}
         options["generator_rate"] = _rate(kind, known.get("widths"))
         if "components" in known:
             # It starts near the data, so it has to settle more than to travel.

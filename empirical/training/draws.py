@@ -35,7 +35,7 @@ class Draws:
         self._shapes = [
             (count,),
             ((rounds + 1) * self._size, settings.latent_dim),
-            (count if settings.penalty else 0,),
+            (count if settings.is_penalised else 0,),
             (settings.projections or 0, data.shape[1]),
         ]
         numbers = sum(map(math.prod, self._shapes))

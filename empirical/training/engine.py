@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -11,14 +12,17 @@ from analytic.process import SharedSetting
 from empirical.randomness import stream
 from empirical.training.blueprint import Blueprint
 from empirical.training.draws import Draws
+from empirical.training.game import Game
 from empirical.training.graphs import Graph
 from empirical.training.networks.conditional import Conditioning, local_rows
-from empirical.training.objectives.adversarial import Adversarial
-from empirical.training.objectives.direct import Direct
+from empirical.training.objectives import OBJECTIVES
+from empirical.training.objectives.protocol import Adversarial, Cost
 from empirical.training.stack import Stack
 from empirical.training.state import State
 
 _WORK_FOR_THREADS = 2**21
+# A larger temporary tensor goes back to the system when freed, and its pages fault in again.
+_REUSED_NUMBERS = 2**15
 # A new thread inherits the count that was last set in any, so the first to train notes the usual.
 _THREAD_COUNT = SharedSetting()
 
@@ -48,17 +52,22 @@ class Engine:
         if settings.h:
             signs = torch.tensor(blueprint.signs * len(seeds))
             self.generator.tensors["sign"].copy_(signs.view(-1, 1, 1))
-        self.objective = (
-            Direct(settings.q)
-            if settings.q
-            else Adversarial(stack("critic"), settings, blueprint.shape)
-        )
-        self.stacks = [self.generator, *self.objective.stacks]
+        self._objective = OBJECTIVES[settings.objective](settings, data.device)
+        self.stacks, self.game = [self.generator], None
+        if isinstance(self._objective, Adversarial):
+            self.game = Game(self._objective, stack("critic"), blueprint.shape)
+            self.stacks.append(self.game.stack)
         self.rows, self._conditioning = data, None  # the data as the objective sees it
         if blueprint.components:
             self.rows = local_rows(blueprint.components, data)
             self._conditioning = Conditioning(blueprint.components).to(data.device)
         self._draws = Draws(self.rows, blueprint, self.seeds)
+        activations = max(settings.widths or (1,)) * settings.batch_size
+        has_limit = self.generator.stacked and not data.is_cuda
+        batches = (
+            max(_REUSED_NUMBERS // activations, 1) if has_limit else settings.critic_steps or 1
+        )
+        self._rows_at_once = batches * settings.batch_size
         # The user's code may do what a graph cannot hold, such as branch on a value.
         graphed = data.is_cuda and not blueprint.supplied
         self._graph = Graph(data.device) if graphed else None
@@ -66,10 +75,10 @@ class Engine:
     def state(self) -> State:
         """The tensors, each with a leading axis of members."""
         stacks = {name: rows for stack in self.stacks for name, rows in stack.state().items()}
-        return stacks | self.objective.state()
+        return stacks | (self.game.state() if self.game else {})
 
     def restore(self, state: State, step: int) -> None:
-        for name, tensor in self.objective.state().items():
+        for name, tensor in self.game.state().items() if self.game else ():
             tensor.copy_(state[name])
         for stack in self.stacks:
             stack.restore(state)
@@ -84,7 +93,8 @@ class Engine:
             if stack.supplied:
                 labels = self.blueprint.phase, step, stack.role
                 stack.streams = [stream(seed, *labels) for seed in self.seeds]
-        self.objective.prepare(step)
+        if self.game:
+            self.game.prepare(step)
 
     def advance(self, step: int) -> None:
         self.prepare(step)
@@ -118,9 +128,15 @@ class Engine:
     @torch.no_grad()
     def _learn(self) -> None:
         batch, size = self._draws.batch(), self.blueprint.settings.batch_size
-        # The generator does not change while the critic trains, so one call serves all its steps.
-        rehearsal = self.generate(batch.noise[:, :-size]) if batch.noise.shape[1] > size else None
+        if self.game:
+            # The generator does not change meanwhile, so one call can serve several critic steps.
+            parts = torch.split(batch.noise[:, :-size], self._rows_at_once, 1)
+            self.game.train_critic(batch, torch.cat([*map(self.generate, parts)], 1))
         with torch.enable_grad():
             fake = self.generate(batch.noise[:, -size:])
-        self.generator.differentiate(fake, self.objective.gradient(batch, rehearsal, fake.detach()))
+            if self.game:
+                self.generator.differentiate(fake, self.game.gradient(fake.detach()))
+            else:
+                losses = cast(Cost, self._objective).loss(batch.real, fake, batch.directions)
+                self.generator.differentiate(losses.sum())
         self.generator.update()

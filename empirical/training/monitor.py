@@ -7,7 +7,7 @@ from torch import Tensor
 
 from empirical.training.engine import Engine
 from empirical.training.networks.parametric import Affine, normal_grid
-from empirical.training.objectives.direct import ascending
+from empirical.training.objectives.sliced import ascending
 from empirical.training.state import State
 
 _POINTS, _IMAGES, _DIRECTIONS = 512, 128, 16
@@ -36,7 +36,7 @@ class Monitor:
         for stack in engine.stacks:
             stack.train(False)
         real, fake = self._real, engine.generate(self._noise)
-        measured = engine.objective.measure(real, fake, units.length)
+        measured = engine.game.measure(real, fake, units.length) if engine.game else {}
         fakes: Iterable[Tensor] = [fake]
         if step == engine.blueprint.settings.steps:
             times = _LAST_ON_A_LINE if engine.data.shape[1] == 1 else _LAST

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from analytic.text import line, printable, table
+from empirical.training.objectives import OBJECTIVES
 from empirical.training.settings import Settings
 
 if TYPE_CHECKING:
@@ -37,14 +38,7 @@ def describe_runs(runs: Sequence["Run"]) -> str:
 
 
 def describe_objective(settings: Settings) -> str:
-    details = [
-        settings.penalty and f"{settings.penalty} penalty of weight {settings.penalty_weight:g}",
-        settings.clip and f"weights clipped at {settings.clip:g}",
-        settings.f and f"f = {printable(settings.f)}, {settings.loss}",
-        settings.lipschitz and "scale " + " to ".join(f"{s:g}" for s in settings.lipschitz),
-        settings.q and f"q = {settings.q}",
-    ]
-    return ", ".join([settings.objective, *(str(detail) for detail in details if detail)])
+    return ", ".join([settings.objective, *OBJECTIVES[settings.objective].details(settings)])
 
 
 def describe_generator(settings: Settings) -> str:
@@ -63,7 +57,7 @@ def _row(run: "Run", with_status: bool) -> dict[str, str]:
     values = {name: run.history[name][-1] for name in ("theta1", "theta2") if run.settings.h}
     row = {name: f"{value:.6g}" for name, value in values.items()}
     row[distance_name(run)] = f"{run.distance:.4g}"
-    if run.settings.critic:
+    if run.settings.game:
         row["critic's estimate"] = f"{run.history['divergence'][-1]:.4g}"
     if run.diverged:
         row = dict.fromkeys(row, "-")

@@ -20,7 +20,6 @@ from empirical.training.blueprint import Blueprint
 from empirical.training.networks.conditional import Conditional, ConditionalCritic
 from empirical.training.networks.exported import Critic, Generator
 from empirical.training.networks.parametric import Parametric
-from empirical.training.objectives.adversarial import lipschitz_scale
 from empirical.training.report import describe_runs
 from empirical.training.settings import MODULE, PARAMETRIC, Settings
 from empirical.training.spectral import normalise_exactly
@@ -82,15 +81,15 @@ class Run:
     def critic(self) -> Critic | None:
         """A Wasserstein potential, or for f-GANs an estimate of log(data/generator) density."""
         plan, settings = self.blueprint, self.settings
-        if settings.critic is None:
+        if (game := settings.game) is None:
             return None
         if settings.critic == MODULE and "critic" not in plan.supplied:
             raise ValueError("this run had your own critic; pass it to load_runs as critic=")
         net = plan.restore("critic", self.seed, self.state)
-        if settings.lipschitz:
+        if game.is_normalised:
             normalise_exactly(net)
         net = ConditionalCritic(net, plan.components) if plan.components else net
-        gain = lipschitz_scale(settings, self.step) if settings.f else plan.units.length
+        gain = game.gain(settings, self.step) * (plan.units.length if game.is_potential else 1)
         return Critic(net, plan.units, plan.shape, gain, flat=settings.critic == "mlp")
 
     @_cached

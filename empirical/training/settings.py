@@ -1,7 +1,7 @@
 """Every choice that decides a training run, and the values that each may take."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, fields
 from functools import partial
 from numbers import Real
@@ -13,8 +13,9 @@ from analytic.formulas.divergences import parse_divergence
 from analytic.formulas.syntax import suggestion
 from analytic.inputs import checked_order, real_array, require_finite, whole_number
 from empirical.training.components import MAX_COMPONENTS
+from empirical.training.objectives import OBJECTIVES
+from empirical.training.objectives.protocol import Adversarial
 
-OBJECTIVES = ("wgan-gp", "wgan-clip", "f-gan", "hybrid", "sliced", "direct")
 PARAMETRIC = ("affine", "linear", "mixture")  # each weight of these moves the samples directly
 GENERATORS = ("mlp", *PARAMETRIC, "conv")
 CRITICS = ("mlp", "mixer")
@@ -64,6 +65,16 @@ class Settings:
         if self.steps > MAX_RECORDS * self.record_every:
             raise ValueError(f"the limit is {MAX_RECORDS} records; raise record_every")
 
+    @property
+    def game(self) -> type[Adversarial] | None:
+        """The objective's class, if it has a critic."""
+        kind = OBJECTIVES[self.objective]
+        return kind if issubclass(kind, Adversarial) else None
+
+    @property
+    def is_penalised(self) -> bool:
+        return bool(self.game and self.game.is_penalised)
+
     def rate_share(self, step: float) -> float:
         """The share of the learning rates that is left at a step."""
         return min((self.steps - step) / max(self.decay * self.steps, 1), 1)
@@ -90,7 +101,7 @@ def checked_seeds(seeds: Any) -> tuple[int, ...]:
     return chosen
 
 
-def one_of(value: Any, name: str, among: tuple[str, ...]) -> str:
+def one_of(value: Any, name: str, among: Collection[str]) -> str:
     if not isinstance(value, str) or value not in among:
         raise ValueError(
             f"unknown {name} {value!r}.{suggestion(str(value), among)} "

@@ -185,7 +185,7 @@ class Stack:
         if self.supplied:
             self.streams[member] = stream(self.streams[member])
             context.enter_context(seeded(self.streams[member], self.device, torch_only=True))
-            if self.role == "critic" and self._settings.penalty:
+            if self.role == "critic" and self._settings.is_penalised:
                 # Fused attention has no second derivative.
                 context.enter_context(sdpa_kernel(SDPBackend.MATH))
             if self._recurrent and self.device.type == "cuda":

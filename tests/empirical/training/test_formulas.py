@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import sympy as sp
@@ -14,7 +16,7 @@ from analytic.formulas.numeric import NUMPY
 torch = pytest.importorskip("torch")
 from empirical.training.backend import evaluate  # noqa: E402
 from empirical.training.draws import stratify  # noqa: E402
-from empirical.training.objectives.variational import FAKE, REAL, Variational  # noqa: E402
+from empirical.training.objectives.f_gan import FAKE, REAL, FGan  # noqa: E402
 
 CPU = torch.device("cpu")
 OTHERS = ["where(z > 0.1, pi, e*z)", "min(z, 1) + 2**z", "3"]
@@ -31,6 +33,10 @@ def test_the_torch_back_end_agrees_with_numpy():
         np.testing.assert_allclose(found, expected, rtol=1e-12, err_msg=text)
 
 
+def f_gan(f):
+    return FGan(SimpleNamespace(f=f, loss="minimax"), CPU)
+
+
 @pytest.mark.parametrize("f", [name for name in DIVERGENCES if name != "tv"] + ["t**1.5 - t"])
 def test_slopes_match_symbolic_derivatives(f):
     t = sp.Symbol("t", positive=True)
@@ -38,13 +44,13 @@ def test_slopes_match_symbolic_derivatives(f):
     v = np.linspace(-25, 25, 101)
     for side, power in (REAL, 1), (FAKE, 2):
         exact = sp.lambdify(t, t**power * curvature)(np.exp(v))
-        found = Variational(f, CPU).slope(torch.tensor(v, dtype=torch.float32), side)
+        found = f_gan(f).slope(torch.tensor(v, dtype=torch.float32), side)
         np.testing.assert_allclose(found, np.clip(exact, 0, np.exp(10)), rtol=3e-3, atol=1e-12)
 
 
 @pytest.mark.parametrize("f", [*DIVERGENCES, "max(t - 2, 0) + (t - 1)**2"])
 def test_the_log_density_ratio_attains_the_divergence(f):
-    formula, dual, x = parse_divergence(f)[1], Variational(f, CPU), np.linspace(-9, 9, 20001)
+    formula, dual, x = parse_divergence(f)[1], f_gan(f), np.linspace(-9, 9, 20001)
     p, q = stats.norm(0.5).pdf(x), stats.norm.pdf(x)
     exact = integrate.trapezoid(q * formula(p / q, NUMPY), x)
 
@@ -62,7 +68,7 @@ def test_the_log_density_ratio_attains_the_divergence(f):
 
 @pytest.mark.parametrize("f", DIVERGENCES)
 def test_slopes_stay_finite_at_any_score(f):
-    scores, dual = torch.tensor([-1e30, -1e4, -90, 0, 90, 1e4, 1e30]), Variational(f, CPU)
+    scores, dual = torch.tensor([-1e30, -1e4, -90, 0, 90, 1e4, 1e30]), f_gan(f)
     for side in REAL, FAKE:
         assert dual.slope(scores, side).isfinite().all()
         assert dual.slope(torch.tensor([torch.nan]), side).isnan().all()

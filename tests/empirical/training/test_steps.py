@@ -1,6 +1,7 @@
 """Whole steps against a textbook loop that uses autograd, torch.optim and torch's spectral norm."""
 
 import copy
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,7 +13,8 @@ from torch.nn.functional import softplus  # noqa: E402
 from empirical.training.dataset import dataset_of  # noqa: E402
 from empirical.training.draws import Draws  # noqa: E402
 from empirical.training.engine import Engine  # noqa: E402
-from empirical.training.objectives.adversarial import slope_excess  # noqa: E402
+from empirical.training.objectives import OBJECTIVES  # noqa: E402
+from empirical.training.objectives.protocol import Adversarial, Cost  # noqa: E402
 from empirical.training.plan import make_plan  # noqa: E402
 
 DEVICES = [
@@ -27,7 +29,7 @@ TERMS = {
     "hellinger": (lambda v: -torch.exp(-v / 2), lambda v: torch.exp(v / 2)),
     "tv": (lambda v: v.tanh() / 2, lambda v: v.tanh() / 2),
 }
-SIZE, STEPS = 16, 6
+SIZE, STEPS, CPU = 16, 6, torch.device("cpu")
 
 
 class Normalised(nn.Module):
@@ -134,20 +136,48 @@ def test_steps_match_a_textbook_loop(options, device, two_modes, images):
 
 
 @pytest.mark.parametrize("q", [1, 2])
-def test_the_direct_gradient_is_that_of_the_sorted_cost(q):
-    from empirical.training.draws import Batch
-    from empirical.training.objectives.direct import Direct
-
+def test_the_sliced_loss_is_the_sorted_cost(q):
     source = torch.Generator().manual_seed(0)
     real, fake, directions = (torch.randn(2, n, 3, generator=source) for n in (20, 20, 4))
-    batch = Batch(real, None, None, directions)
-    found = Direct(q).gradient(batch, None, fake)
-    # Where the two samples coincide, a root of the cost would give NaN.
-    assert not Direct(q).gradient(batch, None, real).any()
-    fake.requires_grad_()
+    loss = OBJECTIVES["sliced"](SimpleNamespace(q=q), CPU).loss
     gaps = (fake @ directions.mT).sort(1).values - (real @ directions.mT).sort(1).values
-    gaps.abs().pow(q).mean((1, 2)).sum().backward()
-    torch.testing.assert_close(found, fake.grad)
+    torch.testing.assert_close(loss(real, fake, directions), gaps.abs().pow(q).mean((1, 2)))
+    # Where the two samples coincide, a root of the cost would give NaN.
+    same = real.clone().requires_grad_()
+    assert not torch.autograd.grad(loss(real, same, directions).sum(), same)[0].any()
+
+
+@pytest.mark.parametrize("penalty", ["one-sided", "two-sided"])
+def test_the_shortcuts_agree_with_autograd(penalty):
+    objective = OBJECTIVES["wgan-gp"](SimpleNamespace(penalty=penalty, batch_size=5), CPU)
+    for name, at in ("critic", torch.randn(1, 10)), ("penalty", torch.randn(2, 5, 2)):
+        expected = getattr(Adversarial, f"{name}_derivative")(objective, at)
+        torch.testing.assert_close(
+            getattr(objective, f"{name}_derivative")(at).expand_as(at), expected
+        )
+
+
+class LeastSquares(Adversarial):
+    def divergence(self, real, fake):
+        return -(real - 1).square().mean(1) - (fake + 1).square().mean(1)
+
+    def generator_loss(self, fake):
+        return fake.square().mean(1)
+
+
+class Energy(Cost):
+    def loss(self, real, fake, directions):
+        return 2 * torch.cdist(real, fake).mean((1, 2)) - torch.cdist(fake, fake).mean((1, 2))
+
+
+@pytest.mark.parametrize("objective", [LeastSquares, Energy])
+def test_a_new_objective_needs_only_its_losses(objective, train, rng, monkeypatch):
+    monkeypatch.setitem(OBJECTIVES, "new", objective)
+    options = {"generator": "linear", "steps": 400, "batch_size": 64, "generator_rate": 0.03}
+    (run,) = train(rng.normal(2, 0.5, 2000), objective="new", units="none", **options)
+    assert run.parameters["mean"][0] == pytest.approx(2, abs=0.1)
+    assert abs(run.parameters["theta"][0, 0]) == pytest.approx(0.5, abs=0.1)
+    assert "new" in str(run)
 
 
 def linear_critic(weight):
@@ -175,7 +205,7 @@ def test_the_penalty_at_zero_slope_is_one_with_a_finite_gradient(kind, rng):
         weight.zero_()
     engine.advance(0)
     assert all(rows.isfinite().all() for rows in engine.state().values())
-    assert slope_excess(torch.zeros(1, 3, 4), "two-sided")[0].square().mean() == 1
+    assert OBJECTIVES["wgan-gp"](plan.blueprint.settings, CPU).penalty(torch.zeros(1, 3, 4)) == 1
 
 
 @pytest.mark.parametrize("objective", ["wgan-gp", "hybrid"])

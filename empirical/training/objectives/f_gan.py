@@ -6,26 +6,58 @@ have the slopes t·f''(t) and t²·f''(t), which are all that training needs. Th
 nearly straight lines, so a table of them is accurate and extends to any score without overflow.
 """
 
+from typing import TYPE_CHECKING
+
 import torch
 from torch import Tensor
 
 from analytic.formulas.divergences import parse_divergence
+from analytic.text import printable
 from empirical.training.backend import evaluate
+from empirical.training.objectives.protocol import Adversarial, Options
 
-REAL, FAKE = 0, 1
+if TYPE_CHECKING:
+    from empirical.training.settings import Settings
+
+REAL, FAKE = 0, 1  # the first term and the second
 _REACH, _CELLS = 12.0, 2047  # an odd count keeps t = 1, where f may have a kink, off the grid
 _WIDTH = 2 * _REACH / _CELLS
 # A steeper slope would swamp Adam's averages for thousands of steps.
 _LEAST_LOG, _MOST_LOG = -60.0, 10.0
 
 
-class Variational:
-    """Each method takes scores and `side`: REAL for the first term and FAKE for the second."""
+class FGan(Adversarial):
+    is_potential = False
 
-    def __init__(self, f: str, device: torch.device) -> None:
-        terms, slopes = _tabulate(f)
+    def __init__(self, settings: "Settings", device: torch.device) -> None:
+        super().__init__(settings, device)
+        terms, slopes = _tabulate(str(settings.f))
         self._terms = _segments(terms, device)
         self._log_slopes = _segments(slopes.log().clamp(min=_LEAST_LOG), device)
+        self._generator_side = FAKE if settings.loss == "minimax" else REAL
+
+    @classmethod
+    def defaults(cls, known: Options, size: int) -> Options:
+        return super().defaults(known, size) | {"f": "js", "loss": "non-saturating"}
+
+    @classmethod
+    def details(cls, settings: "Settings") -> list[str]:
+        return [f"f = {printable(str(settings.f))}", str(settings.loss)]
+
+    def divergence(self, real: Tensor, fake: Tensor) -> Tensor:
+        return self.term(real, REAL).mean(1) - self.term(fake, FAKE).mean(1)
+
+    def generator_loss(self, fake: Tensor) -> Tensor:
+        return -self.term(fake, self._generator_side).mean(1)
+
+    # Beyond the table, the terms' own derivatives would be those of straight lines.
+    def critic_derivative(self, scores: Tensor) -> Tensor:
+        real, fake = scores.chunk(2, 1)
+        slopes = torch.cat([self.slope(real, REAL).neg_(), self.slope(fake, FAKE)], 1)
+        return slopes.mul_(1 / real.shape[1])
+
+    def generator_derivative(self, fake: Tensor) -> Tensor:
+        return self.slope(fake, self._generator_side).mul_(-1 / fake.shape[1])
 
     def term(self, scores: Tensor, side: int) -> Tensor:
         return _look_up(self._terms[side], scores)
