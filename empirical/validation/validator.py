@@ -11,6 +11,7 @@ import numpy as np
 
 from analytic.arrays import Floats, Numbers, one_blas_thread
 from analytic.files import Column
+from analytic.files.names import listed
 from empirical.models import examine_critic, train_mode_note
 from empirical.validation import arguments, limits, scores, summary
 from empirical.validation.arguments import Settings
@@ -22,7 +23,7 @@ from empirical.validation.inputs import Data, Generated
 from empirical.validation.limits import SlopeLimit
 from empirical.validation.pictures import Pictures
 from empirical.validation.references.data import against_data
-from empirical.validation.references.family import gap_to_optimum
+from empirical.validation.references.family import gap_to_optimum, narrow_columns
 from empirical.validation.references.line import against_line
 from empirical.validation.references.linear import against_linear
 from empirical.validation.references.lipschitz import against_lipschitz
@@ -142,6 +143,12 @@ class Validator:
             judged, gap = samples, Gap.of(all_views(samples), settings.tolerance)
         else:
             judged, gap = gap_to_optimum(samples, matrices, reference, progress=self.progress)
+            if narrow := [n.label for n in narrow_columns(samples, matrices, reference)]:
+                message = (
+                    f"the family's distance hardly sees {listed(narrow, most=6)}, so their spreads "
+                    "were judged coarsely; train and validate with standardise"
+                )
+                findings.append(Finding("narrow", message, "remark"))
         holdout = self._beside(self.holdout, generated) if self.holdout else None
         centres = None if self.centres is None else self.centres.tolist()
         evidence = Evidence(

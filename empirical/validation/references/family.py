@@ -7,12 +7,14 @@ import numpy as np
 from analytic.arrays import Floats
 from analytic.files import Column
 from analytic.progress import progress_bar
-from empirical.validation.differences import bounds, quantile_means
+from empirical.validation.differences import Difference, bounds, quantile_means
+from empirical.validation.findings import Finding
 from empirical.validation.gap import Drift, Gap
 from empirical.validation.references.reference import Matrices, Reference
 from empirical.validation.samples import Samples
 from empirical.validation.variables import Number
 from empirical.validation.views import all_views
+from empirical.validation.views.view import View
 
 _REDRAWS = 64
 
@@ -26,12 +28,16 @@ def gap_to_optimum(
     is judged again, allowing for how far the optimum drifts over bootstrap samples.
     """
     assert reference.rows is not None
-    least = matrices.scales * reference.least_units
+    narrow = narrow_columns(samples, matrices, reference)
+    least = np.zeros(matrices.d)
+    least[[number.position for number in narrow]] = matrices.scales.max()
     judged, tolerance = (
         _beside(samples, matrices.restored(reference.rows), least),
         samples.tolerance,
     )
     views = all_views(judged)
+    if samples.q == 2:  # Then the optimum has the data's mean, however narrow the column.
+        views += [_mean_view(n) for n in narrow]
     gap = Gap.of(views, tolerance)
     if gap.verdict != "pass":
         again = Gap.of(views, tolerance, _drift(judged, matrices, reference, progress))
@@ -41,6 +47,23 @@ def gap_to_optimum(
         shown = Gap.of(all_views(judged), tolerance)
         gap = Gap(shown.views, "inconclusive", reference.doubt.reason, max(gap.growth, 4))
     return judged, gap
+
+
+def narrow_columns(samples: Samples, matrices: Matrices, reference: Reference) -> list[Number]:
+    least = matrices.scales * reference.narrow
+    return [n for n, unit in zip(_in_order(samples), least, strict=True) if 0 < n.scale.unit < unit]
+
+
+def _mean_view(number: Number) -> View:
+    x, y = number.scale.standard(number.real), number.scale.standard(number.given)
+    shift, variance = y.mean() - x.mean(), x.var() / len(x) + y.var() / len(y)
+    difference = Difference(*np.outer([abs(shift), variance, 2**0.5 * variance], np.ones(3)))
+    message = (
+        f"the mean of {number.label} is {number.show(number.given.mean())} instead of "
+        f"{number.show(number.real.mean())}"
+    )
+    finding = Finding("location", message, columns=(number.column,))
+    return View("tail", number.label, (number,), difference, (finding,))
 
 
 def _beside(samples: Samples, rows: Floats, least_units: Floats) -> Samples:

@@ -9,7 +9,7 @@ from analytic.distances.cloud import Cloud, normal_scores
 from analytic.distances.sliced import sliced_wasserstein
 from analytic.sliced.fit import METHODS
 from analytic.sliced.frame import principal_frame
-from analytic.sliced.solve import compare_sliced, linear_distance, solve_sliced
+from analytic.sliced.solve import compare_sliced, linear_distance
 from empirical.validation.references.data import even_directions
 from empirical.validation.references.reference import (
     Doubt,
@@ -21,9 +21,9 @@ from empirical.validation.references.reference import (
 from empirical.validation.samples import some_rows
 
 _MOST_ROWS, _REDRAWN_ROWS = 20_000, 256
-# For columns narrower than this, in the shared unit, the solver's own error is measured from so
-# many further solutions, and kept to this fraction of the tolerance.
-_NARROW, _SOLVES, _ERRORS_IN_TOLERANCE = 0.25, 2, 8
+# The sliced distance hardly sees a narrow column, and solutions from other seeds differ there by up
+# to 0.07 of the shared unit. So columns narrower than this are judged in that unit.
+_NARROW = 0.4
 
 
 class _Axes:
@@ -129,24 +129,13 @@ def against_linear(
         rows=rows(theta),
         redraw=redraw,
         doubt=doubt,
-        least_units=_least_units(real, best.theta, axes, tolerance, rng),
+        narrow=_NARROW,
         lookalikes=lookalikes,
         optimum={
             "mean": matrices.centre.tolist(),
             "theta": (matrices.scales[:, None] * (best.theta if doubt else theta)).tolist(),
         },
     )
-
-
-def _least_units(
-    real: Floats, theta: Floats, axes: _Axes, tolerance: float, rng: np.random.Generator
-) -> Floats:
-    """The sliced distance hardly sees a narrow column, so other seeds give other answers there."""
-    if real.std(axis=0).min() >= _NARROW:
-        return np.zeros(len(theta))
-    others = (solve_sliced(real, axes.rank, rng=rng, progress=False).theta for _ in range(_SOLVES))
-    errors = [np.linalg.norm(_aligned(other, theta) - theta, axis=1) for other in others]
-    return np.minimum(_ERRORS_IN_TOLERANCE * np.max(errors, axis=0) / tolerance, _NARROW)
 
 
 def _aligned(theta: Floats, target: Floats) -> Floats:

@@ -67,7 +67,7 @@ class Reference:
         distance: From the generator to the data.
         rows: Samples of the nearest optimum. With none, the generator is held against the data.
         redraw: Gives a few rows of that optimum, and the same rows of a bootstrap sample's.
-        least_units: For each column, the finest unit in which the optimum is determined.
+        narrow: The optimum is not determined in the own unit of a column narrower than this.
         lookalikes: By its cause, a known wrong answer that the generator is far nearer to.
     """
 
@@ -78,7 +78,7 @@ class Reference:
     rows: Floats | None = None
     redraw: Redraw | None = None
     doubt: Doubt | None = None
-    least_units: Floats | float = 0.0
+    narrow: float = 0.0
     lookalikes: dict[str, str] = field(default_factory=dict)
     optimum: dict[str, Any] | None = None
 
