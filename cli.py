@@ -352,6 +352,7 @@ def derive(
 @wgan.command(context_settings=_HELP)
 @_file_option("--data", required=True, text="One sample in each row.")
 @click.option("--rank", required=True, type=click.IntRange(1), help="The dimension of Z.")
+@_order_option
 @_columns_option
 @_standardise_option
 @_layout_options
@@ -743,17 +744,20 @@ _IMAGES = "an IDX or NumPy file, or a folder of images"
 @click.option("--size", type=int, help="images: resize them to this side.")
 @click.option("--limit", type=int, help="images: the most to take from a source.")
 @click.option("--lipschitz", type=(float, float), metavar="L H", help="images: the two scales.")
+@click.option("--bound", "bounds", multiple=True, type=float, help="slope: a bound. Repeatable.")
 @click.option("--redraw", metavar="FILE", help="Instead of training, show and draw a saved report.")
 @_json_option
 def reproduce(
     name: str | None, redraw: str | None, out: str, as_json: bool, **options: Any
 ) -> None:
-    """Train GANs and check them against theory. NAME is 1d, sliced, gaussians or images."""
+    """Train GANs and check them against theory. NAME: 1d, sliced, gaussians, images or slope."""
     from empirical import experiments
     from empirical.experiments.output import writable_folder
 
     if (name is None) == (redraw is None):
-        raise click.UsageError("Give either a NAME (1d, sliced, gaussians, images) or --redraw.")
+        raise click.UsageError(
+            "Give either a NAME (1d, sliced, gaussians, images, slope) or --redraw."
+        )
     writable_folder(out)
     write: Callable[[str], experiments.Report]
     if name is None:

@@ -33,13 +33,16 @@ class Comparison:
     _axes: Floats = field(repr=False)  # (d, k)
     _spreads: Floats = field(repr=False)  # (k,)
     _points: Floats = field(repr=False)  # (m, 2), or (m, 1) in one dimension
+    _centre: Floats = field(repr=False)  # (d,)
 
     @classmethod
     def of(cls, fits: list[SlicedFit], frame: Frame) -> "Comparison":
         shown = min(frame.p, 2 * fits[0].rank + 4)
         points = frame.unit * frame.cloud.glimpse(_MOST_POINTS) @ frame.to_cloud[:2].T
         axes = frame.axes[:, :shown] / frame.scales[:, None]
-        return cls(tuple(fits), axes, frame.unit * np.sqrt(frame.variances[:shown]), points)
+        return cls(
+            tuple(fits), axes, frame.unit * np.sqrt(frame.variances[:shown]), points, frame.mean
+        )
 
     def __getitem__(self, method: str) -> SlicedFit:
         return {fit.method: fit for fit in self.fits}[method]
@@ -60,10 +63,10 @@ class Comparison:
         rows = [
             {
                 "method": METHODS[fit.method],
-                "distance SW2": f"{fit.distance:#.5g}",
+                f"distance SW{fit.q}": f"{fit.distance:#.5g}",
                 "stderr": f"{fit.stderr:#.2g}",
                 "above best": f"{fit.distance / least - 1:.1%}" if least else "-",
-                "variance explained": f"{fit.variance_explained:.2%}",
+                **fit.explained(),
             }
             for fit in self.fits
         ]
@@ -92,7 +95,7 @@ class Comparison:
         )
         axes.bar_label(bars, fmt="%.4g", padding=2)
         axes.margins(y=0.1)
-        axes.set(title="Sliced distance to the data", ylabel="SW₂ ± 2 standard errors")
+        axes.set(title="Sliced distance to the data", ylabel=f"SW{self.best.q} ± 2 standard errors")
 
     def _draw_spreads(self, axes: "Axes") -> None:
         numbers = np.arange(1, len(self._spreads) + 1)
@@ -115,7 +118,8 @@ class Comparison:
         for fit in self.fits:
             turn, lengths, _ = np.linalg.svd(plane @ self._axes[:, :2].T @ fit.theta, False)
             circle = np.array([np.cos(angles), np.sin(angles)])[: len(lengths)]
-            axes.plot(*2 * turn * lengths @ circle, **_STYLES[fit.method])
+            centre = plane @ self._axes[:, :2].T @ (fit.mean - self._centre)
+            axes.plot(*centre[:, None] + 2 * turn * lengths @ circle, **_STYLES[fit.method])
         axes.set_aspect("equal", adjustable="datalim")
         title = "The data, and 2 standard deviations of each"
         axes.set(title=title, xlabel="principal axis 1", ylabel="principal axis 2")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from analytic.arrays import Floats, Seed
-from analytic.inputs import whole_number
+from analytic.inputs import checked_order, whole_number
 from analytic.storage import JsonFormat
 from analytic.text import line
 
@@ -28,7 +28,7 @@ class SlicedFit:
 
     Attributes:
         theta: Shape (d, rank), in the data's units.
-        distance: The true SW₂ to the data, whatever the method; `cost` is its square.
+        distance: The true SW_q to the data, whatever the method; `cost` is its q-th power.
         stderr: The error in `distance` that comes from using finitely many directions.
         gap_bound: For every Θ, the paper's stand-in distance is within this of the true one.
         sigma: The root of E|X − E X|²/d.
@@ -46,6 +46,7 @@ class SlicedFit:
     n: int
     columns: tuple[str, ...] | None = field(repr=False)
     scales: Floats | None = field(repr=False)
+    q: int = 2
 
     def __post_init__(self) -> None:
         for array in self.theta, self.mean, self.scales:
@@ -54,7 +55,7 @@ class SlicedFit:
 
     @property
     def cost(self) -> float:
-        return self.distance**2
+        return self.distance**self.q
 
     @property
     def rank(self) -> int:
@@ -63,8 +64,10 @@ class SlicedFit:
     latent_dim = rank
 
     @property
-    def variance_explained(self) -> float:
+    def variance_explained(self) -> float | None:
         """1 − SW₂²/σ²: the share of a single point's cost that the generator saves."""
+        if self.q == 1:
+            return None
         return 1 - (self.distance / self.sigma) ** 2 if self.sigma else 1.0
 
     def __call__(self, noise: Any) -> Floats:
@@ -79,6 +82,8 @@ class SlicedFit:
         """The fit in plain Python types, as `save` stores it."""
         stored = {one.name: getattr(self, one.name) for one in fields(self)}
         stored |= {name: stored[name].tolist() for name in ("theta", "mean")}
+        if self.q == 2:
+            del stored["q"]
         stored["columns"] = self.columns and [*self.columns]
         stored["scales"] = None if self.scales is None else self.scales.tolist()
         return FORMAT.stamped({**stored, "cost": self.cost, "rank": self.rank})
@@ -101,7 +106,16 @@ class SlicedFit:
             if stored["method"] not in METHODS:
                 raise ValueError(f"method must be one of {', '.join(METHODS)}")
             figures = distance, stderr, gap_bound, sigma
-            return cls(stored["method"], theta, mean, *figures, int(stored["n"]), columns, scales)
+            return cls(
+                stored["method"],
+                theta,
+                mean,
+                *figures,
+                int(stored["n"]),
+                columns,
+                scales,
+                checked_order(stored.get("q", 2)),
+            )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fit as JSON. Of existing files, only an earlier such fit is replaced."""
@@ -126,12 +140,17 @@ class SlicedFit:
             ]
         )
 
+    def explained(self) -> dict[str, str]:
+        """The line or the cell for `variance_explained`, if it has a value."""
+        share = self.variance_explained
+        return {} if share is None else {"variance explained": f"{share:.2%}"}
+
     def __str__(self) -> str:
         return "\n".join(
             [
                 self.heading(),
                 line("method", METHODS[self.method]),
-                line("distance SW2", f"{self.distance:.6g} +/- {self.stderr:.2g}"),
-                line("variance explained", f"{self.variance_explained:.2%}"),
+                line(f"distance SW{self.q}", f"{self.distance:.6g} +/- {self.stderr:.2g}"),
+                *(line(*pair) for pair in self.explained().items()),
             ]
         )

@@ -82,7 +82,7 @@ def best_generator(
 
     What a refit gains when the directions double is, in expectation, what it still falls short.
     """
-    cost, most = Cost(frame, slices), _affordable_directions(frame, start.shape[1])
+    cost, most = Cost(frame, slices), affordable_directions(frame, start.shape[1])
     first = start[: cost.span, : cost.span]
     theta = cost.descend(first, 10 * tolerance).theta
     while True:
@@ -132,7 +132,7 @@ def first_directions(frame: Frame) -> int:
     return max(min(256, 32 * (frame.p - 1)), cheap) if frame.p > 1 else 1
 
 
-def _affordable_directions(frame: Frame, rank: int) -> int:
+def affordable_directions(frame: Frame, rank: int) -> int:
     """About as many as two cores project and search over in half a minute."""
     nanoseconds = frame.cloud.n * (5 + frame.p / 25) + 20 * frame.p * rank
     return int(np.clip(min(4e10 / nanoseconds, 2**25 / frame.p), 512, 2**16))

@@ -10,8 +10,9 @@ import numpy as np
 from analytic.arrays import Floats, Seed, one_blas_thread
 from analytic.distances.dask_cloud import cloud_of
 from analytic.distances.directions import MAX_DIRECTIONS
-from analytic.inputs import real_array, require_finite, whole_number
+from analytic.inputs import checked_order, real_array, require_finite, whole_number
 from analytic.progress import progress_bar
+from analytic.sliced import absolute
 from analytic.sliced.closed_form import stand_in_optimum
 from analytic.sliced.comparison import Comparison
 from analytic.sliced.fit import METHODS, SlicedFit
@@ -20,14 +21,17 @@ from analytic.sliced.search import best_generator, first_directions, rescaled
 from analytic.sliced.slices import Slices, draw_slices, measure
 
 
-def solve_sliced(data: Any, rank: int, *, method: str = "exact", **options: Any) -> SlicedFit:
-    """The generator mean + ΘZ, with Θ of shape (d, rank), nearest to the data in SW₂.
+def solve_sliced(
+    data: Any, rank: int, *, method: str = "exact", q: int = 2, **options: Any
+) -> SlicedFit:
+    """The generator mean + ΘZ, with Θ of shape (d, rank), nearest to the data in SW_q.
 
     Args:
         data: n samples, as an (n, d) array, data frame or tensor. Further axes are flattened.
         rank: The dimension of Z, from 1 to d.
         method: "exact" minimises the true sliced distance. "surrogate" is the paper's closed form
             on the principal axes, "pca" is r-PCA, and "rescaled-pca" is its best multiple.
+        q: The order, 1 or 2. For 1 the exact method fits the mean too.
         options: `rng`, `standardise`, `n_projections`, `tolerance`, `names` and `progress`, as for
             `compare_sliced`.
 
@@ -36,7 +40,7 @@ def solve_sliced(data: Any, rank: int, *, method: str = "exact", **options: Any)
         >>> fit.mean.tolist(), fit.theta.round(4).tolist()
         ([0.0, 5.0], [[0.7979], [0.0]])
     """
-    return compare_sliced(data, rank, methods=[method], **options)[method]
+    return compare_sliced(data, rank, methods=[method], q=q, **options)[method]
 
 
 def compare_sliced(
@@ -44,6 +48,7 @@ def compare_sliced(
     rank: int,
     *,
     methods: Sequence[str] = tuple(METHODS),
+    q: int = 2,
     rng: Seed = None,
     standardise: bool = False,
     n_projections: int | None = None,
@@ -61,7 +66,7 @@ def compare_sliced(
         names: The columns' names, by default those of a data frame.
         progress: Show a progress bar if the work takes over a second.
     """
-    rank = whole_number(rank, "rank", 1)
+    rank, q = whole_number(rank, "rank", 1), checked_order(q)
     for method in methods:
         if method not in METHODS:
             raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
@@ -81,26 +86,45 @@ def compare_sliced(
             return Slices.joined([*draw_slices(frame, more, fitting, bar.update)])
 
         thetas = _generators(frame, rank, methods, draw, tolerance, fitting)
-        fresh = draw_slices(frame, count, measuring, bar.update)
-        distances, gap_bound = measure(frame, [*thetas.values()], fresh)
-    results = dict(zip(thetas, zip(distances, thetas.values(), strict=True), strict=True))
+        generators = {
+            name: absolute.Linear(theta, np.zeros(frame.p)) for name, theta in thetas.items()
+        }
+        if q == 2:
+            fresh = draw_slices(frame, count, measuring, bar.update)
+            distances, gap_bound = measure(frame, [*thetas.values()], fresh)
+        else:
+
+            def draw_quantiles(more: int) -> absolute.Quantiles:
+                bar.total += more
+                return absolute.Quantiles.drawn(frame, more, fitting, bar.update)
+
+            generators = _for_absolute(frame, generators, draw_quantiles, tolerance)
+            distances, gap_bound = absolute.measure_absolute(
+                frame, [*generators.values()], count, measuring, bar.update
+            )
+    results = dict(zip(generators, zip(distances, generators.values(), strict=True), strict=True))
     if "exact" in results:
         # Where a simple answer is as good as optimal, sampling noise can put it a hair ahead.
         results["exact"] = min(results.values(), key=lambda result: result[0][0])
-    shared = gap_bound, frame.sigma, cloud.n, columns, frame.scales if standardise else None
-    fits = [
-        SlicedFit(
-            method, _tidied(frame, results[method][1]), frame.mean, *results[method][0], *shared
-        )
-        for method in methods
-    ]
+    shared = gap_bound, frame.sigma, cloud.n, columns, frame.scales if standardise else None, q
+    fits = []
+    for method in methods:
+        figures, (theta, mean) = results[method]
+        centre = frame.mean + frame.generator(mean[:, None])[:, 0]
+        fits.append(SlicedFit(method, _tidied(frame, theta), centre, *figures, *shared))
     return Comparison.of(fits, frame)
 
 
 def linear_distance(
-    data: Any, theta: Any, mean: Any = None, *, n_projections: int | None = None, rng: Seed = None
+    data: Any,
+    theta: Any,
+    mean: Any = None,
+    *,
+    q: int = 2,
+    n_projections: int | None = None,
+    rng: Seed = None,
 ) -> tuple[float, float]:
-    """SW₂ between the data and any generator mean + ΘZ, and its standard error.
+    """SW_q between the data and any generator mean + ΘZ, and its standard error.
 
     The generator is not sampled. Without `mean`, it has the data's.
     """
@@ -113,6 +137,17 @@ def linear_distance(
         )
     require_finite(matrix, "theta")
     require_finite(centre, "mean")
+    if checked_order(q) == 1:
+        both = np.c_[matrix, centre - cloud.centre]
+        frame = principal_frame(cloud, both)
+        both, count = frame.coordinates(both), _fresh_count(n_projections, frame)
+        generator, measuring = (
+            absolute.Linear(both[:, :-1], both[:, -1]),
+            np.random.default_rng(rng).spawn(2)[1],
+        )
+        return absolute.measure_absolute(
+            frame, [generator], count, measuring, lambda _: None
+        ).distances[0]
     frame = principal_frame(cloud, matrix)
     count = _fresh_count(n_projections, frame)
     fresh = draw_slices(frame, count, np.random.default_rng(rng).spawn(2)[1], lambda _: None)
@@ -143,6 +178,33 @@ def _generators(
         if "exact" in methods:
             return {"exact": best_generator(frame, start, slices, draw, tolerance, rng), **thetas}
     return {method: thetas[method] for method in methods}
+
+
+def _for_absolute(
+    frame: Frame,
+    generators: dict[str, absolute.Linear],
+    draw: Callable[[int], absolute.Quantiles],
+    tolerance: float,
+) -> dict[str, absolute.Linear]:
+    """Each method's generator for q = 1, from its generator for q = 2."""
+    if not frame.variances.any():
+        return generators
+    found = dict(generators)
+    if "surrogate" in found:
+        theta, mean = found["surrogate"]
+        rank = theta.shape[1]
+        scale = stand_in_optimum(frame.d, rank, frame.sigma / frame.unit, 1).scale
+        found["surrogate"] = absolute.Linear(scale * np.eye(frame.p, rank), mean)
+    if "rescaled-pca" in found:
+        quantiles, (theta, mean) = draw(absolute.first_count(frame)), found["rescaled-pca"]
+        found["rescaled-pca"] = quantiles.best_between(
+            absolute.Linear(0 * theta, mean), found["rescaled-pca"], 2
+        )
+        if "exact" in found:
+            found["exact"] = absolute.best_absolute(
+                frame, found["exact"], quantiles, draw, tolerance
+            )
+    return found
 
 
 def _tidied(frame: Frame, theta: Floats) -> Floats:

@@ -17,10 +17,10 @@ class Cases(sp.Function):  # type: ignore[misc]
         """Only the integral around it evaluates it."""
 
     def _sympystr(self, printer: Any) -> str:
-        return printer._print(with_piecewise(self))
+        return printer._print(sp.Piecewise(*self.args))
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
-        cases = printer._print(with_piecewise(self))
+        cases = printer._print(sp.Piecewise(*self.args))
         return cases if exp is None else rf"\left({cases}\right)^{{{exp}}}"
 
 

@@ -10,7 +10,13 @@ from typing import Any, Literal
 
 from analytic.formulas.syntax import suggestion
 
-_PACKAGES = {"1d": "one_d", "sliced": "sliced", "gaussians": "gaussians", "images": "images"}
+_PACKAGES = {
+    "1d": "one_d",
+    "sliced": "sliced",
+    "gaussians": "gaussians",
+    "images": "images",
+    "slope": "slope",
+}
 NAMES = tuple(_PACKAGES)
 
 

@@ -34,7 +34,7 @@ def reproduce(
     """Train GANs for one cross-check, and report each prediction beside what was measured.
 
     Args:
-        name: "1d", "sliced", "gaussians" or "images".
+        name: "1d", "sliced", "gaussians", "images" or "slope".
         out: A folder for the JSON and the figure, which get names that no file there has.
         quick: Run the small form, which takes seconds.
         seeds: How many training seeds, counted from `rng`, or the seeds themselves.
@@ -63,6 +63,9 @@ def reproduce(
         network: "mlp", or "conv" for the convolutional generator with an MLP-Mixer critic.
         size, limit: The side that images are resized to, and the most to take from a source.
         lipschitz: The scales of the hybrids L and H.
+
+    Options of "slope":
+        bounds: The spectral bounds on the generator.
     """
     design_of = part_of(name, "cases").design
     from empirical.experiments.design import Request

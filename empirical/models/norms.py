@@ -18,6 +18,7 @@ _FIXED: dict[type, float] = {
 _CONVOLUTIONS = (nn.Conv1d, nn.Conv2d, nn.ConvTranspose1d, nn.ConvTranspose2d)
 
 
+@torch.no_grad()
 def slope_bound(model: Any) -> float | None:
     """The product of the layers' operator norms, or None if any part could do something else."""
     if not isinstance(model, nn.Module) or model._forward_hooks or model._forward_pre_hooks:

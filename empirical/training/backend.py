@@ -1,7 +1,7 @@
 """The PyTorch back end of formulas."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import torch
@@ -17,9 +17,11 @@ _NOT_BY_NAME: dict[str, Callable[..., Tensor]] = {
 _FUNCTIONS = {name: _NOT_BY_NAME.get(name) or getattr(torch, name) for name in FUNCTIONS}
 
 
-def evaluate(formula: Formula, x: Tensor) -> Tensor:
-    """The formula at each entry of x."""
+def evaluate(formula: Formula, x: Tensor, parameters: Mapping[str, Tensor] | None = None) -> Tensor:
+    """The formula at each entry of x, against which any free parameters broadcast."""
     # Filling a constant on the device, unlike copying it there, can be part of a CUDA graph.
     number = partial(x.new_full, ())
     constants = {name: number(getattr(math, name)) for name in CONSTANTS}
-    return formula(x, {**_FUNCTIONS, **constants, "number": number}).expand_as(x)
+    return formula(
+        x, {**_FUNCTIONS, **constants, "number": number, **(parameters or {})}
+    ).expand_as(x)

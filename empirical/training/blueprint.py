@@ -11,11 +11,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from analytic.formulas.parameters import free_parameters
 from empirical.randomness import seeded, stream
 from empirical.training.components import Components
 from empirical.training.networks.images import Mixer, conv_generator
 from empirical.training.networks.mlp import Mlp
-from empirical.training.networks.parametric import Activation, Affine, Linear, Mixture
+from empirical.training.networks.parametric import Activation, Affine, Linear, Mixture, Shaped
 from empirical.training.settings import MODULE, Settings
 from empirical.training.state import State, assign, buffer_slots, section, tensors_of
 from empirical.training.tables.encoding import Encoding
@@ -38,7 +39,13 @@ class Blueprint:
     @property
     def signs(self) -> tuple[int, ...]:
         """A seed trains one member for each: both signs of θ2 where they differ, or just one."""
-        return (1, -1) if self.settings.h and not self._activation.symmetric else (1,)
+        differ = self.settings.h and (self.free_parameters or not self._activation.symmetric)
+        return (1, -1) if differ else (1,)
+
+    @property
+    def free_parameters(self) -> tuple[str, ...]:
+        is_text = self.settings.h and "h" not in self.supplied
+        return free_parameters(str(self.settings.h)) if is_text else ()
 
     def build(self, role: str, seed: int) -> nn.Module:
         """The untrained "generator" or "critic" of a seed, in working units."""
@@ -86,7 +93,7 @@ class Blueprint:
         settings, size = self.settings, math.prod(self.shape)
         match settings.generator:
             case "affine":
-                return Affine(self._activation)
+                return Shaped(str(settings.h)) if self.free_parameters else Affine(self._activation)
             case "linear":
                 return Linear(settings.latent_dim, size)
             case "mixture":

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from empirical.training.engine import Engine
-from empirical.training.networks.parametric import Affine, normal_grid
+from empirical.training.networks.parametric import Affine, Shaped, normal_grid
 from empirical.training.objectives.sliced import ascending
 from empirical.training.state import State
 
@@ -43,7 +43,7 @@ class Monitor:
             real, noise = self._sample(times * self._count)
             fakes = map(engine.generate, torch.split(noise, self._count, 1))
         measured["distance"] = self._distance(real, fakes)
-        if isinstance(net := engine.generator.nets[0], Affine):
+        if isinstance(net := engine.generator.nets[0], Affine | Shaped):
             measured |= {name: torch.tensor(value) for name, value in net.describe(units).items()}
         for stack in engine.stacks:
             stack.train(True)

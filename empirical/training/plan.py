@@ -9,7 +9,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from analytic.arrays import Numbers
-from analytic.laws.family import resolve_family
+from analytic.one_d.free.family import checked_family
 from analytic.storage import Location
 from empirical.training.blueprint import Blueprint
 from empirical.training.checkpoint import digest, holds_a_table, load_runs
@@ -140,7 +140,7 @@ def make_plan(
         blueprint = replace(earlier, settings=settings, phase=earlier.phase + 1, supplied=supplied)
     blueprint = replace(blueprint, schema=data.schema, encoding=encoding)
     if settings.h and settings.q:
-        resolve_family(supplied.get("h", settings.h), "normal").require_moment(settings.q)
+        checked_family(supplied.get("h", settings.h), "normal", settings.q)
     check_size(blueprint, len(seeds))
     check_modules(blueprint, seeds[0])
     rows = blueprint.units.working(matrix)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from analytic.figures import DATA_COLOUR, FIT_COLOUR, drawing
+from analytic.formulas.parameters import PARAMETERS
 from analytic.text import printable
 from empirical.training.report import describe_generator, describe_objective, distance_name
 from empirical.training.runs import Run
@@ -21,6 +22,7 @@ _TITLES = {
     "penalty": "gradient penalty",
     "theta1": "θ1",
     "theta2": "θ2",
+    **{name: f"θ{name[-1]}" for name in PARAMETERS},
 }
 _ACROSS, _MOST_PANELS, _MOST_ENTRIES = 3, 24, 10
 

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from analytic.formulas.parameters import PARAMETERS
 from analytic.inputs import real_array
 from empirical.training.engine import Engine
 from empirical.training.monitor import Monitor
@@ -15,7 +16,7 @@ from empirical.training.snapshot import DIVERGED, HEALTHY, Snapshot
 from empirical.training.state import State, prefixed, section
 
 Callback = Callable[[Run], Mapping[str, Any] | None]
-_BUILT_IN = ("step", "distance", "divergence", "slope", "penalty", "theta1", "theta2")
+_BUILT_IN = ("step", "distance", "divergence", "slope", "penalty", "theta1", "theta2", *PARAMETERS)
 # A member has diverged once it is this many times further from the data than it began, or than
 # the data's spread if that is more.
 _RUNAWAY = 1e3

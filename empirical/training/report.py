@@ -54,7 +54,8 @@ def distance_name(run: "Run") -> str:
 
 
 def _row(run: "Run", with_status: bool) -> dict[str, str]:
-    values = {name: run.history[name][-1] for name in ("theta1", "theta2") if run.settings.h}
+    names = "theta1", "theta2", *run.blueprint.free_parameters
+    values = {name: run.history[name][-1] for name in names if run.settings.h}
     row = {name: f"{value:.6g}" for name, value in values.items()}
     row[distance_name(run)] = f"{run.distance:.4g}"
     if run.settings.game:

@@ -101,7 +101,7 @@ class Run:
 
     @_cached
     def parameters(self) -> Mapping[str, Numbers]:
-        """theta1 and theta2 with h; mean and theta if linear; centres and sigma of a mixture."""
+        """The thetas with h; mean and theta if linear; centres and sigma of a mixture."""
         if self.settings.generator not in PARAMETRIC:
             return _frozen({})
         return _frozen(cast(Parametric, self.generator.net).describe(self.blueprint.units))

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from analytic.laws.family import resolve_family
+from analytic.formulas.parameters import free_parameters
+from analytic.one_d.free.family import checked_family
 from empirical.training.settings import MODULE
 
 
@@ -26,7 +27,7 @@ def checked_supplied(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[s
     if (h := options.get("h")) is not None:
         if hasattr(h, "free_symbols"):
             h = _formula_text(h)
-        plain["h"] = resolve_family(h, "normal").h
+        plain["h"] = checked_family(h, "normal", 1).h
         if not isinstance(h, str):
             supplied["h"] = h
     return supplied, plain
@@ -39,6 +40,7 @@ def _formula_text(expression: Any) -> str:
     z = sympy.Symbol("z")
     if isinstance(expression, sympy.Lambda | sympy.FunctionClass):
         expression = expression(z)
-    if len(expression.free_symbols) > 1:
+    variables = [one for one in expression.free_symbols if not free_parameters(str(one))]
+    if len(variables) > 1:
         raise ValueError("h has several symbols; substitute numbers for all but one")
-    return str(expression.xreplace(dict.fromkeys(expression.free_symbols, z)))
+    return str(expression.xreplace(dict.fromkeys(variables, z)))

@@ -51,7 +51,7 @@ def train(
             f-divergence, such as "js", stands for "f-gan" with that `f`.
         h: Train θ1 + θ2·h(Z) on 1-D data. Both signs of θ2 are trained, and the one nearer to the
             data is kept; if h(Z) is symmetric, θ2 ≥ 0. It is a name, a formula in z, a SymPy
-            expression or a callable.
+            expression or a callable. Free parameters theta3 to theta6 are trained too.
         seeds: By default (0,), or those of `start`. No seed's result depends on the others.
         steps: Generator steps.
         device: "auto" (CUDA if present), "cpu", "cuda" or "cuda:1".

@@ -115,6 +115,8 @@ def _as_text(h: Any) -> str:
         return ""
     import sympy
 
+    if isinstance(h, sympy.Lambda):
+        h, symbols = h.expr, h.expr.free_symbols
     variables = sorted((one for one in symbols if not free_parameters(str(one))), key=str)
     if len(variables) > 1:
         raise ValueError(f"h has the symbols {variables}; name the free ones theta3, theta4, ...")

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,16 @@ from torch import Tensor, nn
 
 from analytic.arrays import Floats
 from analytic.formulas.activations import parse_activation
+from analytic.formulas.parameters import free_parameters
 from analytic.laws.callables import apply
 from empirical.training.backend import evaluate
 from empirical.training.networks.mlp import Dense, Stackable
 from empirical.training.units import Units
 
-_GRID = 4096
+_GRID, _SHAPE_GRID = 4096, 256
+_STARTS = (0.5, 0.1, 2.0, 10.0, -0.5)
+# How many times more h may vary out to |z| = 6 than out to 2.
+_WILDEST = 50
 _parsed = lru_cache(parse_activation)
 
 
@@ -80,12 +85,82 @@ class Affine(Parametric):
         return self.offset + self.sign * self.size.abs() * standard
 
     def describe(self, units: Units) -> dict[str, Floats]:
-        offset, slope = (
-            tensor.double().numpy(force=True)[..., 0, 0] * units.scale[0]
-            for tensor in (self.offset, self.sign * self.size.abs())
+        return _thetas(self, units, self.mean, self.spread)
+
+
+class Shaped(Parametric):
+    """θ1 + θ2·h(z; θ3, …), with θ2 held to one sign. h is standardised at each shape."""
+
+    sign: Tensor
+    grid: Tensor
+
+    def __init__(self, h: str) -> None:
+        super().__init__()
+        self.names = free_parameters(h)
+        self.h = h
+        self.offset = nn.Parameter(torch.empty(1, 1).uniform_(-1, 1))
+        self.size = nn.Parameter(torch.empty(1, 1).uniform_(0.1, 0.5))
+        self.shape = nn.Parameter(
+            torch.tensor(sound_start(h)) * torch.empty(1, len(self.names)).uniform_(0.9, 1.1)
         )
-        theta2 = slope / self.spread
-        return {"theta1": units.centre[0] + offset - theta2 * self.mean, "theta2": theta2}
+        self.register_buffer("sign", torch.ones(1, 1))
+        self.register_buffer("grid", normal_grid(_SHAPE_GRID)[:, None])
+
+    def _h(self, z: Tensor) -> Tensor:
+        values = torch.split(self.shape.double(), 1, dim=-1)
+        return evaluate(
+            _parsed(self.h, self.names)[1], z.double(), dict(zip(self.names, values, strict=True))
+        )
+
+    def _moments(self) -> tuple[Tensor, Tensor]:
+        return torch.std_mean(self._h(self.grid), dim=-2, keepdim=True)
+
+    def forward(self, z: Tensor) -> Tensor:
+        spread, mean = self._moments()
+        return self.offset + self.sign * self.size.abs() * ((self._h(z) - mean) / spread).to(
+            z.dtype
+        )
+
+    def describe(self, units: Units) -> dict[str, Floats]:
+        spread, mean = (moment.numpy(force=True)[..., 0, 0] for moment in self._moments())
+        shape = np.moveaxis(self.shape.double().numpy(force=True)[..., 0, :], -1, 0)
+        return _thetas(self, units, mean, spread) | dict(zip(self.names, shape, strict=True))
+
+
+def _thetas(net: Affine | Shaped, units: Units, mean: Any, spread: Any) -> dict[str, Floats]:
+    offset, slope = (
+        tensor.double().numpy(force=True)[..., 0, 0] * units.scale[0]
+        for tensor in (net.offset, net.sign * net.size.abs())
+    )
+    theta2 = slope / spread
+    return {"theta1": units.centre[0] + offset - theta2 * mean, "theta2": theta2}
+
+
+@lru_cache
+def sound_start(h: str) -> tuple[float, ...]:
+    """Plain values of h's free parameters around which h(Z) has a variance, and no wild tail."""
+    names = free_parameters(h)
+    formula, z = _parsed(h, names)[1], torch.linspace(-6, 6, 49, dtype=torch.float64)
+    for start in product(_STARTS, repeat=len(names)):
+        rows = [
+            evaluate(
+                formula,
+                z,
+                {name: z.new_tensor(share * x) for name, x in zip(names, start, strict=True)},
+            )
+            for share in (0.9, 1.1)
+        ]
+        if all(
+            row.isfinite().all()
+            and row.std() > 0
+            and row.std() < _WILDEST * row[z.abs() <= 2].std()
+            for row in rows
+        ):
+            return start
+    raise ValueError(
+        f"h = {h} is constant, undefined or too heavy-tailed wherever its free parameters could "
+        f"start, which is near {', '.join(map(str, _STARTS))}; write it to suit one of those"
+    )
 
 
 class Linear(Parametric):

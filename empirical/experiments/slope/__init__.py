@@ -1,0 +1,1 @@
+"""Trained GANs against the floor for their own slope."""
