@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from functools import cache, partial
+from typing import Any
 
 import torch
 from torch import Tensor
 
+from empirical.training import products
 from empirical.training.networks.mlp import LEAK
 from empirical.training.stack import Stack
 
@@ -75,30 +77,35 @@ class MlpCritic(AnyCritic):
         self._matrices, self._biases = bound[::2], [bias.unsqueeze(-1) for bias in bound[1::2]]
         self._transposes = [matrix.mT for matrix in self._matrices]
         self._gradients = list(stack.gradients.values())
+        self._products: Any = products if products.suits_onednn(self._matrices) else torch
         self._workspace = cache(partial(_Workspace, self._matrices))
 
     def probe(self, points: Tensor, by_score: Derivative) -> tuple[Tensor, Tensor]:
         work = self._up_and_down(points, points.shape[1], by_score)
-        return work.scores[:, 0].clone(), torch.bmm(self._transposes[0], work.errors[0]).mT
+        return work.scores[:, 0].clone(), self._products.bmm(self._transposes[0], work.errors[0]).mT
 
     def differentiate(
         self, points: Tensor, scored: int, by_score: Derivative, by_slope: Derivative
     ) -> None:
         work = self._up_and_down(points, scored, by_score)
         if scored < points.shape[1]:
-            slopes = torch.bmm(self._transposes[0], work.errors[0][..., scored:])
+            slopes = self._products.bmm(self._transposes[0], work.errors[0][..., scored:])
             images = work.penalised_inputs
             images[0].copy_(by_slope(slopes.mT).mT)
             for layer, matrix in enumerate(self._matrices[:-1]):
                 above = images[layer + 1]
-                _through_leak(torch.bmm(matrix, images[layer]), above, LEAK, True, grad_input=above)
+                _through_leak(
+                    self._products.bmm(matrix, images[layer]), above, LEAK, True, grad_input=above
+                )
         for layer, error in enumerate(work.errors):
             gradient = self._gradients[2 * layer]
             if gradient.shape[2] > 1:
-                torch.bmm(error, work.transposed_inputs[layer], out=gradient)
+                self._products.bmm(error, work.transposed_inputs[layer], out=gradient)
             else:
                 # As a column, this product would round differently for one member than for many.
-                torch.bmm(work.inputs[layer], error.mT, out=gradient.view(len(gradient), 1, -1))
+                self._products.bmm(
+                    work.inputs[layer], error.mT, out=gradient.view(len(gradient), 1, -1)
+                )
             torch.sum(work.scored_errors[layer], -1, out=self._gradients[2 * layer + 1])
 
     def _up_and_down(self, points: Tensor, scored: int, by_score: Derivative) -> _Workspace:
@@ -110,11 +117,15 @@ class MlpCritic(AnyCritic):
         inputs, errors = work.inputs, work.errors
         work.transposed_inputs[0].copy_(points)
         for layer, output in enumerate([*inputs[1:], work.scores]):
-            torch.baddbmm(self._biases[layer], self._matrices[layer], inputs[layer], out=output)
+            self._products.baddbmm(
+                self._biases[layer], self._matrices[layer], inputs[layer], out=output
+            )
             if output is not work.scores:
                 torch.nn.functional.leaky_relu_(output, LEAK)
         work.scored_errors[-1][:, 0] = by_score(work.scores[:, 0, :scored])
         for layer in range(len(errors) - 1, 0, -1):
-            below = torch.bmm(self._transposes[layer], errors[layer], out=errors[layer - 1])
+            below = self._products.bmm(
+                self._transposes[layer], errors[layer], out=errors[layer - 1]
+            )
             _through_leak(below, inputs[layer], LEAK, True, grad_input=below)
         return work

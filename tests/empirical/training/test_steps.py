@@ -10,6 +10,7 @@ torch = pytest.importorskip("torch")
 from torch import nn  # noqa: E402
 from torch.nn.functional import softplus  # noqa: E402
 
+from empirical.training.critics import AnyCritic, MlpCritic  # noqa: E402
 from empirical.training.dataset import dataset_of  # noqa: E402
 from empirical.training.draws import Draws  # noqa: E402
 from empirical.training.engine import Engine  # noqa: E402
@@ -27,9 +28,18 @@ TERMS = {
     "js": (lambda v: -softplus(-v), softplus),
     "reverse-kl": (lambda v: -torch.exp(-v), lambda v: v),
     "hellinger": (lambda v: -torch.exp(-v / 2), lambda v: torch.exp(v / 2)),
+    "least-squares": (lambda v: -((v - 1) ** 2), lambda v: (v + 1) ** 2),
     "tv": (lambda v: v.tanh() / 2, lambda v: v.tanh() / 2),
 }
 SIZE, STEPS, CPU = 16, 6, torch.device("cpu")
+
+
+class LeastSquares(Adversarial):
+    def divergence(self, real, fake):
+        return -(real - 1).square().mean(1) - (fake + 1).square().mean(1)
+
+    def generator_loss(self, fake):
+        return (fake - 1).square().mean(1)
 
 
 class Normalised(nn.Module):
@@ -57,10 +67,13 @@ def textbook(plan, data, seed):
         torch.optim.AdamW(net.parameters(), rate, s.betas, weight_decay=s.weight_decay)
         for net, rate in ((generator, s.generator_rate), (critic, s.critic_rate))
     )
-    draws, (first, second) = Draws(data, plan.blueprint, [seed]), TERMS[s.f]
+    draws, (first, second) = (
+        Draws(data, plan.blueprint, [seed]),
+        TERMS.get(s.objective) or TERMS[s.f],
+    )
     for step in range(s.steps):
         draws.load(step)
-        reals, noises, blends = (p[0].cpu().double().split(SIZE) for p in draws.batch()[:3])
+        reals, noises, blends = (p[0].cpu().double().split(s.batch_size) for p in draws.batch()[:3])
         low, high = (s.lipschitz or (1,))[0], (s.lipschitz or (1,))[-1]
         gain = low * (high / low) ** (step / s.steps)
 
@@ -105,6 +118,7 @@ def steep_critic():
         {"objective": "wgan-gp", "penalty": "two-sided", "penalty_weight": 3},
         {"objective": "wgan-gp", "critic": steep_critic},
         {"objective": "wgan-clip"},
+        {"objective": "least-squares"},
         {"objective": "js"},
         {"objective": "js", "loss": "minimax"},
         {"objective": "reverse-kl"},
@@ -116,7 +130,8 @@ def steep_critic():
     ],
     ids=lambda options: " ".join(getattr(v, "__name__", str(v)) for v in options.values()),
 )
-def test_steps_match_a_textbook_loop(options, device, two_modes, images):
+def test_steps_match_a_textbook_loop(options, device, two_modes, images, monkeypatch):
+    monkeypatch.setitem(OBJECTIVES, "least-squares", LeastSquares)
     data = images if "generator" in options else two_modes
     common = {"steps": STEPS, "batch_size": SIZE, "critic_steps": 3, "decay": 0, "widths": (8, 8)}
     common |= {"critic_rate": 0.01, "generator_rate": 0.01, "weight_decay": 0.1}
@@ -133,6 +148,18 @@ def test_steps_match_a_textbook_loop(options, device, two_modes, images):
     error = torch.cat([(weights[n][1].cpu() - expected[n]).flatten() for n in weights]).norm()
     moved = torch.cat([(weights[n][1] - before[n][1]).cpu().flatten() for n in weights]).norm()
     assert error < 2e-3 * moved
+
+
+@pytest.mark.parametrize("width", [8, 128])
+def test_the_mlp_critics_gradients_are_those_of_autograd(width, two_modes):
+    options = {"objective": "wgan-gp", "widths": (width,) * 3}
+    plan = make_plan(dataset_of(two_modes, None, None, {}), options, (3, 5), {}, True, "auto")
+    stack = Engine(plan.data, plan.blueprint, plan.seeds, plan.network).game.stack
+    points, found = torch.randn(2, 384, 2), []
+    for kind in MlpCritic, AnyCritic:
+        kind(stack, (2,)).differentiate(points, 256, torch.cos, lambda slopes: slopes + 1)
+        found.append(copy.deepcopy(stack.gradients))
+    torch.testing.assert_close(*found, rtol=1e-4, atol=1e-4)
 
 
 @pytest.mark.parametrize("q", [1, 2])
@@ -157,22 +184,13 @@ def test_the_shortcuts_agree_with_autograd(penalty):
         )
 
 
-class LeastSquares(Adversarial):
-    def divergence(self, real, fake):
-        return -(real - 1).square().mean(1) - (fake + 1).square().mean(1)
-
-    def generator_loss(self, fake):
-        return fake.square().mean(1)
-
-
 class Energy(Cost):
     def loss(self, real, fake, directions):
         return 2 * torch.cdist(real, fake).mean((1, 2)) - torch.cdist(fake, fake).mean((1, 2))
 
 
-@pytest.mark.parametrize("objective", [LeastSquares, Energy])
-def test_a_new_objective_needs_only_its_losses(objective, train, rng, monkeypatch):
-    monkeypatch.setitem(OBJECTIVES, "new", objective)
+def test_a_new_cost_needs_only_its_loss(train, rng, monkeypatch):
+    monkeypatch.setitem(OBJECTIVES, "new", Energy)
     options = {"generator": "linear", "steps": 400, "batch_size": 64, "generator_rate": 0.03}
     (run,) = train(rng.normal(2, 0.5, 2000), objective="new", units="none", **options)
     assert run.parameters["mean"][0] == pytest.approx(2, abs=0.1)
