@@ -73,7 +73,7 @@ def table_defaults(encoding: Encoding, rows: int, options: Options) -> Options:
         "widths": (64, 64) if is_small else (128, 128),
         "batch_size": 128 if is_small else 256,
         "critic_steps": 3,
-        "steps": min(max(rows // 2, 200), 6000),
+        "steps": min(max(rows // 2, 200), 5000),
     }
 
 
@@ -176,7 +176,8 @@ def _optimiser(known: Options) -> Options:
         options["generator_rate"] = _rate(kind, known.get("widths"))
         if "components" in known:
             # It starts near the data, so it has to settle more than to travel.
-            options |= {"decay": 1.0, "generator_rate": min(options["generator_rate"], 1.5e-3)}
+            rate = min(options["generator_rate"], 1.5e-3)
+            options |= {"steps": 1000, "decay": 1.0, "generator_rate": rate}
     if has_critic:
         rate = _rate(known["critic"], known.get("critic_widths"))
         options["critic_rate"] = 1e-2 if kind in PARAMETRIC else rate
