@@ -1,4 +1,4 @@
-"""`read_table` beside `pandas.read_csv`, in time and in memory.
+"""`read_table` beside `pandas.read_csv`, in CPU time and in memory.
 
 Usage: python benchmarks/files.py [time] [memory]
 """
@@ -6,14 +6,14 @@ Usage: python benchmarks/files.py [time] [memory]
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
-from functools import partial
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import polars as pl
-from timing import Rows, duration, race, ratio, run_sections
+from timing import Rows, duration, ratio, run_sections
 
 from analytic.files import read_table
 
@@ -53,14 +53,24 @@ def tables(n: int) -> Iterator[tuple[str, pl.DataFrame, dict[str, str]]]:
     )
 
 
+def cpu_time(read: Callable[[Path], object], path: Path) -> float:
+    """Summed over threads, since both readers use all cores."""
+    start = time.process_time()
+    read(path)
+    return time.process_time() - start
+
+
 def times() -> Rows:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "data.csv")
         for n in 10**3, 10**6:
             for name, frame, style in tables(n):
                 frame.write_csv(path, **style)
-                contenders = partial(read_table, path), partial(pd.read_csv, path)
-                ours, theirs = race(*contenders, rounds=3 if n > 10**3 else 100)
+                rounds = range(4 if n > 10**3 else 300)
+                pairs = [
+                    [cpu_time(read, path) for read in (read_table, pd.read_csv)] for _ in rounds
+                ]
+                ours, theirs = np.min(pairs, axis=0)
                 yield [name, f"{n:,}", duration(ours), duration(theirs), ratio(theirs / ours)]
 
 
