@@ -394,12 +394,19 @@ _types_option = click.option(
 )
 
 
+_encoder_option = click.option(
+    "--encoder",
+    metavar="NAME|FOLDER",
+    help="For images, a DINOv2 model. A name such as facebook/dinov2-large is downloaded.",
+)
+
+
 def _validation_options(command: Command) -> Command:
     """The options that validate and compare share."""
     option, names = click.option, partial(click.option, multiple=True, metavar="NAME")
     for decorate in reversed(
         [
-            _file_option("--data", text="The real samples, one in each row."),
+            _file_option("--data", text="The real samples, one in each row, or real images."),
             option("--problem", metavar="NAME", help="Instead of data, a problem of wgan problem."),
             _file_option(
                 "--holdout", text="Real rows that training never saw, to judge copies by."
@@ -433,6 +440,14 @@ def _validation_options(command: Command) -> Command:
                 help="The generated file's columns, where they do not match the data's.",
             ),
             _types_option,
+            option("--images/--no-images", default=None, help="By default, told from the data."),
+            _encoder_option,
+            option(
+                "--generated-range",
+                type=(float, float),
+                metavar="BLACK WHITE",
+                help="The generated images' range of values, if it is not the data's.",
+            ),
             _standardise_option,
             _layout_options,
             _seed_option,
@@ -484,6 +499,19 @@ def compare(as_csv: bool, as_latex: bool, as_json: bool, **options: Any) -> None
     ranking, notes = compare_files(layout=_take(options, _LAYOUT), **options)
     shown = ranking.to_csv() if as_csv else ranking.to_latex() if as_latex else None
     _print(ranking if shown is None else shown.rstrip("\n"), as_json, [*notes, *ranking.remarks])
+
+
+@wgan.command(context_settings=_HELP)
+@_file_option("--generated", required=True, text="Generated features, or images for --encoder.")
+@_file_option("--data", required=True, text="The same for the real side, or a mu/sigma .npz.")
+@_encoder_option
+@_seed_option
+@_json_option
+def score(as_json: bool, **options: Any) -> None:
+    """The Frechet and kernel distances, density and coverage, beside a perfect generator's."""
+    from empirical import score
+
+    _print(score(**options), as_json)
 
 
 @wgan.command(context_settings=_HELP)

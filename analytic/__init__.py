@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from analytic.networks.relu.solve import solve_relu
     from analytic.sliced.closed_form import stand_in_optimum
     from analytic.sliced.fit import SlicedFit
+    from analytic.sliced.frechet import frechet_distance
     from analytic.sliced.lqg import lqg_optimum
     from analytic.sliced.objective import sliced_objective, sliced_objective_gradient
     from analytic.sliced.precise import precise_gradient, precise_objective
@@ -53,6 +54,7 @@ _MODULES = {
     "compare_sliced": "sliced.solve",
     "linear_distance": "sliced.solve",
     "SlicedFit": "sliced.fit",
+    "frechet_distance": "sliced.frechet",
     "lqg_optimum": "sliced.lqg",
     "solve_lipschitz": "networks.lipschitz.solve",
     "lipschitz_curve": "networks.lipschitz.solve",
@@ -81,6 +83,7 @@ __all__ = [
     "corollary3_constant",
     "derive",
     "determinant_derivative",
+    "frechet_distance",
     "least_lipschitz",
     "least_share_between",
     "linear_distance",

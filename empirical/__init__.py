@@ -6,6 +6,8 @@ from analytic.exports import on_first_use
 
 if TYPE_CHECKING:
     from empirical.experiments import reproduce
+    from empirical.images import read_images
+    from empirical.images.scores import score
     from empirical.models import draw, examine_critic, generator_slope, load_model
     from empirical.models.relu import relu_module
     from empirical.neighbours import density_coverage, nearest_neighbours
@@ -27,6 +29,8 @@ _MODULES = {
     "density_coverage": "neighbours",
     "nearest_neighbours": "neighbours",
     "two_sample_test": "two_sample",
+    "read_images": "images",
+    "score": "images.scores",
     "draw": "models",
     "examine_critic": "models",
     "load_model": "models",
@@ -45,8 +49,10 @@ __all__ = [
     "load_model",
     "load_runs",
     "nearest_neighbours",
+    "read_images",
     "relu_module",
     "reproduce",
+    "score",
     "train",
     "two_sample_test",
     "validate",

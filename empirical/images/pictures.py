@@ -10,7 +10,7 @@ from zipfile import BadZipFile, ZipFile
 from zlib import error as ZlibError
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from analytic.arrays import Indices, Numbers
 
@@ -54,7 +54,7 @@ class PictureFiles:
                     with opened(name) as file:
                         pixels = _decoded(file, least_side)
                 except _DAMAGE as error:
-                    is_unknown = isinstance(error, Image.UnidentifiedImageError)
+                    is_unknown = isinstance(error, UnidentifiedImageError)
                     why = "it is damaged, or in a format that is not read" if is_unknown else error
                     raise ValueError(
                         f"cannot read the image {name!r} ({why}); move it away"

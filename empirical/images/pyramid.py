@@ -31,6 +31,10 @@ class Statistic(NamedTuple):
     low: str
 
 
+def in_bytes(images: Numbers) -> Numbers:
+    return (255 * images + 0.5).clip(0, 255).astype(np.uint8, order="C")
+
+
 def resized(images: Numbers, height: int, width: int) -> Numbers:
     """Each new pixel is the mean of the area that it covers."""
     if images.shape[-2:] == (height, width):

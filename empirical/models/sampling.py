@@ -24,6 +24,7 @@ def draw(
     labels: Indices | None = None,
     rng: Seed = None,
     progress: bool = False,
+    flatten: bool = True,
 ) -> Numbers:
     """n samples, each flattened to a row, from a model of standard normal noise (n, latent_dim).
 
@@ -31,11 +32,12 @@ def draw(
     function of arrays or tensors. A module runs in eval mode, and is left as it was found.
     `likely_dim` stands in for `latent_dim` where the generator does not show its own.
     `labels`, n whole numbers, are its second argument: as they are, or else one-hot.
+    Without `flatten`, each sample keeps the shape that the model gives it.
     """
     n, batches = whole_number(n, "n", 1), []
     with progress_bar(n, "sampling", shown=progress) as bar:
         for batch in draw_batches(generator, n, latent_dim, likely_dim, labels, rng):
-            batches.append(batch.reshape(len(batch), -1))
+            batches.append(batch.reshape(len(batch), -1) if flatten else batch)
             bar.update(len(batch))
     return np.concatenate(batches)
 

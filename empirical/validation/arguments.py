@@ -132,6 +132,7 @@ def drawn(
     likely_dim: int | None,
     rng: np.random.Generator,
     progress: bool,
+    flatten: bool = True,
 ) -> tuple[Any, Any]:
     """The generator's samples, and the labels that it was given, if it takes any."""
     model = model_of(generator)
@@ -144,6 +145,7 @@ def drawn(
     if model is None and not is_state:
         return generator, None
     options = {"latent_dim": latent_dim, "likely_dim": likely_dim, "progress": progress}
+    options["flatten"] = flatten
     if not (data.classes and _takes_labels(model)):
         return draw(generator if model is None else model, count, rng=rng, **options), None  # type: ignore[arg-type]
     rows = rng.integers(data.n, size=count)

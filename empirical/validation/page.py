@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from PIL import Image
 
 from analytic.arrays import Floats, Numbers
 from analytic.figures import DATA_COLOUR, FIT_COLOUR, render
 from analytic.storage import Output
-from empirical.validation.pictures import BINS_OF_MAP, Histogram, Pictures
+from empirical.validation.pictures import BINS_OF_MAP, Histogram, Pictures, Sheet
 from empirical.validation.plots import SIZE, panels
 from empirical.validation.report import ColumnLine, Validation
 
@@ -63,6 +64,7 @@ tr.fault > :first-child, tr.fault > :nth-child(4) {{ color: #c0262d }}
 .plots {{ display: grid; grid-template-columns: repeat(auto-fit, minmax(min(26rem, 100%), 1fr));
          gap: 1rem }}
 img {{ width: 100%; max-width: 44rem }}
+img.sheet {{ max-width: none; image-rendering: pixelated }}
 svg {{ display: block; font-size: 10px }}
 .real {{ fill: {DATA_COLOUR}; fill-opacity: .45 }}
 .fake {{ fill: none; stroke: {FIT_COLOUR}; stroke-width: 1.5 }}
@@ -90,6 +92,7 @@ def write_page(report: Validation, path: str | os.PathLike[str]) -> None:
     classes = report.class_table()
     sections = {
         "Remarks": _list(report.remarks),
+        **{escape(sheet.title): _sheet(sheet) for sheet in (pictures.sheets if pictures else ())},
         "Plots": _plots(report),
         "Copied rows": _copies(pictures.copies) if pictures and pictures.copies else "",
         "Classes": classes
@@ -242,8 +245,18 @@ def _plots(report: Validation) -> str:
     return f"<div class=plots>\n{''.join(images)}</div>\n" if images else ""
 
 
+def _sheet(sheet: Sheet) -> str:
+    png = io.BytesIO()
+    Image.fromarray(sheet.pixels).save(png, "PNG")
+    return f"<p>{escape(sheet.note)}</p>\n{_embedded(png, sheet.title, ' class=sheet')}"
+
+
 def _image(figure: "Figure", description: str) -> str:
     png = io.BytesIO()
     render(figure, png, "png", dpi=130)
+    return _embedded(png, description)
+
+
+def _embedded(png: io.BytesIO, description: str, attributes: str = "") -> str:
     source = "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
-    return f'<img alt="{escape(description)}" src="{source}">\n'
+    return f'<img{attributes} alt="{escape(description)}" src="{source}">\n'

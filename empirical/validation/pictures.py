@@ -76,6 +76,15 @@ class Scatter:
 
 
 @dataclass(frozen=True)
+class Sheet:
+    """Some images side by side, as bytes of shape (height, width, 3)."""
+
+    title: str
+    note: str
+    pixels: Numbers
+
+
+@dataclass(frozen=True)
 class Pictures:
     """What there is to draw.
 
@@ -97,6 +106,7 @@ class Pictures:
     binned: tuple[Numbers, Numbers]
     binned_labels: tuple[str, ...]
     copies: tuple[Sequence[str], ...]
+    sheets: tuple[Sheet, ...] = ()
 
     @classmethod
     def of(

@@ -2,12 +2,13 @@
 
 import os
 import textwrap
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from analytic.figures import DATA_COLOUR, FIT_COLOUR, OTHER_COLOUR, drawing
-from empirical.validation.pictures import Pictures, span
+from empirical.validation.pictures import Pictures, Sheet, span
 from empirical.validation.report import Validation
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ def plot_validation(report: Validation, path: str | os.PathLike[str] | None) -> 
     chosen = panels(report)
     if report.pictures is None:
         raise ValueError("this report holds no samples to plot; validate finite samples again")
+    chosen = {sheet.title: partial(_sheet, sheet) for sheet in report.pictures.sheets} | chosen
     across = 2 if len(chosen) in (2, 4) else 3
     down = -(-len(chosen) // across)
     with drawing(path, (SIZE[0] * across, SIZE[1] * down + 0.3)) as figure:
@@ -76,6 +78,12 @@ def _in_days(seconds: Any) -> Any:
 
 def _short(text: str, width: int = 22) -> str:
     return text if len(text) <= width else f"{text[: width - 3]}..."
+
+
+def _sheet(sheet: Sheet, axes: "Axes", report: Validation, pictures: Pictures) -> None:
+    axes.imshow(sheet.pixels, interpolation="nearest")
+    axes.title.set_parse_math(False)
+    axes.set_axis_off()
 
 
 def _histogram(axes: "Axes", report: Validation, pictures: Pictures) -> None:

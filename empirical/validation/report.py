@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, get_args, get_origin, get_type_hints
 from analytic.files.names import listed
 from analytic.storage import JsonFormat
 from analytic.text import line, printable, table
+from empirical.images.scores import TITLES, Score
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -102,6 +103,8 @@ class Validation:
         slope: The generator's "lipschitz" constant, its "source", and the "floor" that it forces.
         attainable: The "distance" that a ReLU network of so many "units" reaches.
         scores: Precision, recall, density and coverage. With "blur", they are of blurred rows.
+        images: For images, how each side was read, and any encoder with its preprocessing. Their
+            `scores` also have "intervals": for each, its value, low, high and perfect.
         sources: Where each input came from, if from a file.
     """
 
@@ -136,6 +139,7 @@ class Validation:
     attainable: Mapping[str, Any] | None = field(default=None, repr=False)
     scores: Mapping[str, Any] | None = field(default=None, repr=False)
     critic: Mapping[str, Any] | None = field(default=None, repr=False)
+    images: Mapping[str, str] | None = field(default=None, repr=False)
     sources: Mapping[str, str] = field(default_factory=dict, repr=False)
     # The little of the samples that the plots need. A loaded report has none.
     pictures: Any = field(default=None, repr=False, compare=False)
@@ -175,8 +179,9 @@ class Validation:
 
     def figures(self) -> dict[str, str]:
         """The labelled lines that the terminal and the page share."""
-        width = f"{self.d} column{'s' if self.d > 1 else ''}"
+        width = f"{self.d} {'value' if self.images else 'column'}{'s' if self.d > 1 else ''}"
         rows = {"samples": f"{self.n_generated} generated, {self.n_real} real, {width}"}
+        rows |= {name: printable(text) for name, text in (self.images or {}).items()}
         if self.set_aside:
             aside = [f"{printable(name)} ({why})" for name, why in self.set_aside.items()]
             rows["set aside"] = listed(aside)
@@ -197,7 +202,10 @@ class Validation:
         if self.baseline:
             rank, distance = self.baseline["rank"], self.baseline["distance"]
             rows["baseline"] = f"{distance:.4g}: the best linear generator of rank {rank}"
-        if self.scores:
+        if self.scores and "intervals" in self.scores:
+            rows["scores of"] = self.scores["of"]
+            rows |= {TITLES[k]: str(Score(**v)) for k, v in self.scores["intervals"].items()}
+        elif self.scores:
             names = "precision", "recall", "density", "coverage"
             shown = ", ".join(f"{name} {self.scores[name]:.3f}" for name in names)
             rows["neighbours"] = f"{shown}, at the tolerance" if "blur" in self.scores else shown
@@ -318,6 +326,7 @@ def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
         if not check["passed"] and name != "gap"
     ]
     unknown = dict.fromkeys(["interval", "resolution", "pvalue", "copies", "slope", "attainable"])
+    unknown["images"] = None
     empty = {"worst_view": "", "remarks": [], "columns": [], "classes": [], "set_aside": {}}
     return {**stored, **unknown, **empty, "findings": findings}
 

@@ -8,6 +8,7 @@ import numpy as np
 from analytic.arrays import Seed
 from analytic.files import Kind
 from empirical.validation.arguments import Settings, checked_centres
+from empirical.validation.images.validator import ImageValidator, are_images
 from empirical.validation.inputs import Data, Generated
 from empirical.validation.report import Validation
 from empirical.validation.validator import Validator
@@ -37,6 +38,9 @@ def validate(
     names: Sequence[str] | None = None,
     layout: Mapping[str, Any] | None = None,
     standardise: bool = False,
+    images: bool | None = None,
+    encoder: Any = None,
+    generated_range: tuple[float, float] | None = None,
     critic: Any = None,
     scores: bool = True,
     rng: Seed = None,
@@ -49,7 +53,8 @@ def validate(
             normal noise (n, latent_dim), and of labels too if it takes them; a fit from `analytic`;
             a run of `train`; or a file that holds one of these.
         data: Real samples: an array of shape (n,) or (n, d), whose further axes are flattened; a
-            pandas or polars frame; a mapping of names to columns; or a file.
+            pandas or polars frame; a mapping of names to columns; or a file. Images may also be
+            a folder or a zip archive of pictures.
         h: The generator's family is θ1 + θ2·h(Z), in one dimension.
         rank: Its family is mean + ΘZ with this rank.
         lipschitz: Its slope is at most this. With no family, it is held against the data itself.
@@ -72,6 +77,9 @@ def validate(
         names: The columns' names, by default those of a frame or a file.
         layout: For files, options of `analytic.files.read_table`, such as `na` and `delimiter`.
         standardise: Measure `distance`, and solve a family, in each column's standard deviations.
+        images: Whether the data is images. By default, it is if it plainly looks so.
+        encoder: For images, also judge the features of this Hugging Face name, folder or function.
+        generated_range: The generated images' values of black and white, if not the data's.
         critic: A critic of 1-D samples to examine. It does not affect the verdict.
         scores: Also compute density, coverage and the baseline.
         rng: Seeds all random choices.
@@ -106,6 +114,9 @@ def validate(
         names=names,
         layout=layout,
         standardise=standardise,
+        images=images,
+        encoder=encoder,
+        generated_range=generated_range,
         scores=scores,
         rng=rng,
         progress=progress,
@@ -139,6 +150,9 @@ def prepare(
     names: Sequence[str] | None = None,
     layout: Mapping[str, Any] | None = None,
     standardise: bool = False,
+    images: bool | None = None,
+    encoder: Any = None,
+    generated_range: tuple[float, float] | None = None,
     scores: bool = True,
     rng: Seed = None,
     progress: bool = True,
@@ -148,6 +162,14 @@ def prepare(
     has_family = h is not None or rank is not None or lipschitz is not None
     if labels is not None and (modes is not None or has_family):
         raise ValueError("labels cannot go with modes or a family; leave out one of them")
+    # Noise straight from the caller's seed would copy data that was simulated from that seed.
+    seed = int(np.random.default_rng(rng).integers(2**63))
+    for_tables = {"h": h, "rank": rank, "lipschitz": lipschitz, "modes": modes, "names": names}
+    for_tables |= {"columns": columns or None, "ignore": ignore or None, "types": types or None}
+    for_images = {"encoder": encoder, "generated_range": generated_range}
+    if are_images(data, images, for_images, for_tables | {"standardise": standardise or None}):
+        beside = {"labels": labels, "groups": groups, "holdout": holdout}
+        return ImageValidator.of(data, settings, seed, scores, progress, **beside, **for_images)
     real = Data.of(
         data,
         columns=columns,
@@ -164,6 +186,4 @@ def prepare(
     held = None if holdout is None else Generated.of(holdout, real, "the holdout's rows", layout)
     if held and not (all(held.columns) and len(held.kept)):
         raise ValueError("the holdout lacks some of the data's columns, or has no complete row")
-    # Noise straight from the caller's seed would copy data that was simulated from that seed.
-    seed = int(np.random.default_rng(rng).integers(2**63))
     return Validator(real, settings, centres, held, standardise, scores, seed, progress, layout)

@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -32,6 +32,7 @@ from empirical.validation.report import Check, Validation
 from empirical.validation.samples import Samples
 from empirical.validation.variables import Number, Variable, real_variables
 from empirical.validation.views import all_views
+from empirical.validation.views.view import View
 
 
 @dataclass(frozen=True)
@@ -134,13 +135,19 @@ class Validator:
         return Samples(variables, settings.tolerance, settings.q, self.seed, groups, label)
 
     def _judge(
-        self, generated: Generated, findings: list[Finding], slope: SlopeLimit | None, critic: Any
+        self,
+        generated: Generated,
+        findings: list[Finding],
+        slope: SlopeLimit | None,
+        critic: Any,
+        views: Callable[[Samples], list[View]] = all_views,
+        checks: Callable[[Evidence], list[Finding]] = run_checks,
     ) -> Validation:
         samples, settings = self._beside(generated, generated), self.settings
         matrices = Matrices.of(*self._numeric_columns(samples, generated), self.standardise)
         reference = self._reference(matrices)
         if reference.rows is None:
-            judged, gap = samples, Gap.of(all_views(samples), settings.tolerance)
+            judged, gap = samples, Gap.of(views(samples), settings.tolerance)
         else:
             judged, gap = gap_to_optimum(samples, matrices, reference, progress=self.progress)
             if narrow := [n.label for n in narrow_columns(samples, matrices, reference)]:
@@ -154,7 +161,7 @@ class Validator:
         evidence = Evidence(
             generated, samples, judged, reference, gap, holdout, centres, self.data.classes, slope
         )
-        findings += run_checks(evidence)
+        findings += checks(evidence)
         if samples.real.groups and (effect := samples.design_effects[0]) > 1.5:
             message = (
                 f"the real rows are not independent ({samples.real.groups.reason}), so "

@@ -1,0 +1,192 @@
+"""Copies of real images: exact, or through a small shift, a flip, and mild noise.
+
+Every shift and flip of a sample is held against every real image on a few principal axes, and the
+best matches again in full. A copy is far nearer to one real image than to any other.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from analytic.arrays import Floats, Indices, Numbers, chunks, map_on_threads
+from empirical.images.pyramid import smoothed
+from empirical.validation.checks.copies import check_copies, copy_finding
+from empirical.validation.checks.evidence import Evidence, too_few
+from empirical.validation.findings import Finding
+from empirical.validation.images.survey import Survey
+from empirical.validation.images.views import numbers
+from empirical.validation.samples import Samples
+
+FALSE_ALARMS = 2e-4  # at each closeness
+# A sample sits on a real image if it is within one of these shares of its distance to the next.
+_CLOSENESS = np.array([0.6, 0.4, 0.2])
+_LEAST_EXCESS = np.array([0.02, 0.005, 0.002])  # of the samples, beyond chance, at each
+_REACH = 3  # the longest shift, in pixels of a thumbnail, and at most an eighth of its side
+_AXES, _AXIS_ROWS, _CANDIDATES = 22, 1000, 8
+# As many images are examined as this many pairs allow, within these limits.
+_PAIRS, _EXAMINED = 2.5e7, (2000, 5000)
+_PROBES, _LEAST_ROWS = 2000, 20
+_QUERIES, _BLOCK = 16, 1024  # images at a time, so that their scores stay in the cache
+_ROUNDING = 1.0  # in grey levels: two real images this near to a sample are as near as each other
+
+
+@dataclass(frozen=True)
+class Matches:
+    """For some images, the nearest real one, and that distance over the one to the next."""
+
+    hosts: Indices
+    closeness: Floats
+
+    @property
+    def sitting(self) -> Numbers:
+        return self.closeness <= _CLOSENESS[:, None]
+
+
+class Originals:
+    """The distinct real images, ready to be searched."""
+
+    def __init__(self, real: Survey, rng: np.random.Generator) -> None:
+        self.real, self.keys = real, _keys(real)
+        self.rows = rng.permutation(np.unique(self.keys, return_index=True)[1])
+        sides = real.thumbnails.shape[2:]
+        self.reach = min(_REACH, min(sides) // 8)
+        self.examined = int(np.clip(_PAIRS / len(self.rows), *_EXAMINED))
+
+    @cached_property
+    def own_matches(self) -> Matches:
+        """Of some real images among the others, which is what chance gives."""
+        probes = np.arange(min(len(self.rows), self.examined, _PROBES))
+        return self.matches(self.real.thumbnails[self.rows[probes]], probes)
+
+    def novel(self, survey: Survey, rng: np.random.Generator) -> Indices:
+        """Some of its finite images that equal no real one."""
+        return rng.permutation(np.flatnonzero(~np.isin(_keys(survey), self.keys)))[: self.examined]
+
+    def matches(self, thumbnails: Numbers, own: Indices | None = None) -> Matches:
+        """`own` is the place of each among the real images, where it must not find itself."""
+        _ = self._points  # Made once, before the threads need them.
+        found = map_on_threads(
+            lambda part: self._match(thumbnails[part], None if own is None else own[part]),
+            [*chunks(len(thumbnails), _QUERIES)],
+        )
+        hosts, closeness = map(np.concatenate, zip(*found, strict=True))
+        return Matches(self.rows[hosts], closeness)
+
+    def _centres(self, places: Indices | slice) -> Numbers:
+        """What is left of these real images after any shift, as rows."""
+        images, r = self._smooth[places], self.reach
+        inner = images[..., r : images.shape[-2] - r, r : images.shape[-1] - r]
+        return inner.astype(np.float32).reshape(*inner.shape[:-3], -1)
+
+    @cached_property
+    def _smooth(self) -> Numbers:
+        smooth = np.empty((len(self.rows), *self.real.thumbnails.shape[1:]), np.uint8)
+        for part in chunks(len(smooth), _BLOCK):
+            smooth[part] = _smooth(self.real.thumbnails[self.rows[part]]) + 0.5
+        return smooth
+
+    @cached_property
+    def _axes(self) -> tuple[Numbers, Numbers]:
+        """The leading principal axes, and the centre along them."""
+        rows = self._centres(slice(_AXIS_ROWS))
+        centred = rows - rows.mean(axis=0)
+        leading = np.linalg.eigh(centred @ centred.T)[1][:, -_AXES:]
+        axes = np.linalg.qr(centred.T @ leading)[0]
+        return axes, rows.mean(axis=0) @ axes
+
+    @cached_property
+    def _points(self) -> Numbers:
+        """(axes + 2, images). A product with (x, 1, |x|²/2) is half the squared distance from x."""
+        axes, centre = self._axes
+        parts = chunks(len(self.rows), _BLOCK)
+        points = np.vstack([self._centres(part) @ axes - centre for part in parts])
+        return np.vstack([-points.T, np.square(points).sum(axis=1) / 2, np.ones_like(points[:, 0])])
+
+    def _match(self, thumbnails: Numbers, own: Indices | None) -> tuple[Indices, Floats]:
+        images, (axes, centre), count = _smooth(thumbnails), self._axes, len(thumbnails)
+        inner = [side - 2 * self.reach for side in images.shape[2:]]
+        flips = np.stack([images, images[..., ::-1], images[..., ::-1, :]], axis=1)
+        windows = np.moveaxis(sliding_window_view(flips, inner, axis=(3, 4)), 2, 4)
+        # (images, flips and shifts, pixels)
+        moved = windows.reshape(count, -1, len(axes))
+        points = (moved.reshape(-1, len(axes)) @ axes - centre).reshape(count, -1, len(centre))
+        lengths = np.square(points).sum(axis=2, keepdims=True) / 2
+        queries = np.concatenate([points, np.ones_like(lengths), lengths], axis=2)
+        hosts, closeness = np.zeros(count, np.intp), np.zeros(count)
+        blocks = [self._points[:, part] for part in chunks(len(self.rows), _BLOCK)]
+        for i in range(count):
+            best = np.concatenate([(queries[i] @ block).min(axis=0) for block in blocks])
+            if own is not None:
+                best[own[i]] = np.inf
+            near = best.argpartition(_CANDIDATES)[:_CANDIDATES]
+            # The few axes may mistake the shift, so all are tried again.
+            rows = self._centres(near)
+            squares = np.einsum("ij,ij->i", moved[i], moved[i])[:, None] - 2 * moved[i] @ rows.T
+            offsets = moved[i][squares.argmin(axis=0)] - rows
+            distances = np.sqrt(np.square(offsets).mean(axis=1))
+            first, second = distances.argsort()[:2]
+            hosts[i] = near[first]
+            closeness[i] = max(distances[first], _ROUNDING) / max(distances[second], _ROUNDING)
+        return hosts, closeness
+
+
+def check_image_copies(
+    evidence: Evidence,
+    originals: Originals,
+    fake: Survey,
+    holdout: Survey | None,
+    rng: np.random.Generator,
+) -> list[Finding]:
+    """Rows in the findings are indices into all of the images."""
+    samples = evidence.samples
+    whole = replace(
+        evidence,
+        generated=replace(evidence.generated, kept=fake.finite),
+        samples=_hashed(samples, originals.real, fake),
+        holdout=_hashed(samples, originals.real, holdout) if holdout else None,
+    )
+    findings = check_copies(whole, rng)
+    rows = originals.novel(fake, rng)
+    if len(originals.rows) < _LEAST_ROWS or not len(rows):
+        return findings
+    found, chance = originals.matches(fake.thumbnails[rows]), originals.own_matches.sitting
+    if holdout and len(held := originals.novel(holdout, rng)):
+        by_holdout = originals.matches(holdout.thumbnails[held]).sitting
+        # Images that come in near twins, as after augmentation, say little of a new image.
+        is_twinned = too_few(
+            by_holdout[0].sum(), len(held), chance[0].sum() / 2, chance.shape[1] / 2
+        )
+        chance = by_holdout if is_twinned <= 0.01 else np.hstack([chance, by_holdout])
+    # A generator with an atom hits one real image many times, which is no memory of the data.
+    copied = np.array([len(np.unique(found.hosts[row])) for row in found.sitting])
+    usual, size, m = chance.mean(axis=1), chance.shape[1], len(rows)
+    excess = found.sitting.mean(axis=1) - usual
+    # Real images sit on each other in pairs, which halves their evidence.
+    unlikely = too_few(np.ceil(usual * size / 2), size / 2, copied, m) <= FALSE_ALARMS
+    guilty = unlikely & (excess > _LEAST_EXCESS)
+    if not guilty.any():
+        return findings
+    worst = int(np.argmax(excess * guilty))
+    chosen = np.flatnonzero(found.sitting[worst])
+    chosen = chosen[found.closeness[chosen].argsort(kind="stable")]
+    how = "are real images, but for a shift, a flip or slight changes"
+    share, sources = len(chosen) / m, found.hosts[chosen]
+    return [*findings, copy_finding(whole, how, share, float(usual[worst]), rows[chosen], sources)]
+
+
+def _smooth(thumbnails: Numbers) -> Numbers:
+    """Noise loses more by this than shapes do."""
+    return smoothed(thumbnails.astype(np.float32))
+
+
+def _keys(survey: Survey) -> Numbers:
+    return survey.hashes.view(np.uint64)[:, 0]
+
+
+def _hashed(like: Samples, real: Survey, fake: Survey) -> Samples:
+    """A table in which two rows are equal just if their images are."""
+    x, y = (survey.hashes.T.astype(np.float64) for survey in (real, fake))
+    variables = numbers({f"hash {i}": (x[i], y[i], 1.0) for i in (0, 1)}, 0, like.tolerance)
+    return Samples(variables, like.tolerance, like.q, like.seed, find_groups=False)

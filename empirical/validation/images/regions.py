@@ -1,0 +1,193 @@
+"""Kinds of image that only one side has, and parts of the frame that are dead or marked.
+
+A lost class is seldom a separate cluster, and a tenth of the images is within any critic's
+tolerance. It does leave real images whose neighbours are nearly all real too.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analytic.arrays import Indices, Numbers
+from empirical.neighbours import nearest_neighbours
+from empirical.validation.checks.evidence import Evidence
+from empirical.validation.checks.modes import UNDERWEIGHT
+from empirical.validation.findings import Finding, Rank
+from empirical.validation.images.survey import Survey
+from empirical.validation.images.views import IMAGE_CAUSES
+from empirical.validation.samples import Samples
+
+FALSE_ALARMS = 0.004  # for each of the four tests
+_NEIGHBOURS, _LEAST_ROWS = 48, 50
+# A region holds one of these shares of its side's images.
+_SHARES = np.array([0.01, 0.02, 0.04, 0.08, 0.16, 0.32])
+_INVENTED = 0.25  # the data's share of a region over the generator's, below which it is invented
+_DEAD = 0.25  # a pixel's spread over the data's
+_CHAINED = 5  # neighbours, itself included, that a lost image is of one kind with
+_MATCHED, _MATCHED_ROWS = 3, 2500
+_SCATTERED = 0.5  # the share of the frame beyond which a fault is no longer in one place
+
+
+@dataclass(frozen=True)
+class Region:
+    """Where one side has far more images than the other.
+
+    Attributes:
+        rows: That side's rows in it, the most typical first.
+        share, other: The share of each side that lies in it.
+    """
+
+    rows: Indices
+    share: float
+    other: float
+
+
+def lopsided(
+    evidence: Evidence, samples: Samples, points: Sequence[Numbers]
+) -> list[Region | None]:
+    """The region that the generator has lost and the one that it has invented, if there are any.
+
+    Each half of the rows is scored by its neighbours in the other half, so whether an image is real
+    has no bearing on its own score.
+    """
+    sides = samples.real, samples.fake
+    # Half whitened, so that shape and detail count beside the few widest axes.
+    weights = np.maximum(np.vstack(points).std(axis=0), samples.tolerance) ** -0.5
+    halves = [
+        np.split(own * weights, [side.split]) for own, side in zip(points, sides, strict=True)
+    ]
+    if min(len(half) for side in halves for half in side) < _LEAST_ROWS:
+        return [None, None]
+    scores: list[list[Numbers]] = [[], []]
+    for half in 0, 1:
+        size = min(len(side[1 - half]) for side in halves)
+        known = np.vstack([side[1 - half][:size] for side in halves])
+        k = min(_NEIGHBOURS, size // 5)
+        for own, side in zip(scores, halves, strict=True):
+            nearest = nearest_neighbours(side[half], known, k, device="cpu")[1]
+            # Nearer neighbours weigh more, which also leaves few ties.
+            own.append((nearest >= size) @ np.linspace(1.5, 0.5, k))
+    x, y = map(np.concatenate, scores)
+    return [
+        _region(evidence, x, y, sides[0].rows, UNDERWEIGHT),
+        _region(evidence, -y, -x, sides[1].rows, _INVENTED),
+    ]
+
+
+def _region(
+    evidence: Evidence, own: Numbers, other: Numbers, rows: Indices, ratio: float
+) -> Region | None:
+    """The set of low scores in which the other side most surely has less than `ratio`."""
+    order, n, m = own.argsort(kind="stable"), len(own), len(other)
+    edges = own[order[(_SHARES * n).astype(np.intp)]]
+    wanted, found = ((scores <= edges[:, None]).sum(axis=1) for scores in (own, other))
+    # Each image also scores its neighbours, which at most halves the evidence.
+    pvalues = evidence.too_few(found / 2, m, wanted / 2, n)
+    (lacking,) = np.nonzero(
+        (found * n < ratio * wanted * m) & (pvalues <= FALSE_ALARMS / len(edges))
+    )
+    if not len(lacking):
+        return None
+    best = lacking[pvalues[lacking].argmin()]
+    return Region(rows[order[: wanted[best]]], wanted[best] / n, found[best] / m)
+
+
+def check_kinds(evidence: Evidence, samples: Samples) -> tuple[list[Finding], list[Region | None]]:
+    """The findings, and the lost and the invented region."""
+    real, fake = samples.reduced(samples.real.numbers), samples.reduced(samples.fake.numbers)
+    regions = lost, invented = lopsided(evidence, samples, (real, fake))
+    findings = [Finding("modes", "no kind of image is lost or invented", "clear")]
+    if lost:
+        # What comes back once each axis's mean and spread are put right was only displaced.
+        stretch = real.std(axis=0) / np.maximum(fake.std(axis=0), samples.tolerance)
+        moved = real.mean(axis=0) + stretch * (fake - fake.mean(axis=0))
+        is_cause = lopsided(evidence, samples, (real, moved))[0]
+        message = (
+            f"a kind of image is missing or rare{_classes(evidence, lost.rows)}: {lost.share:.0%} "
+            f"of the real images lie where only {lost.other:.1%} of the generated ones do"
+        )
+        rank = Rank.MODES if is_cause else Rank.HOLE
+        causes = IMAGE_CAUSES - {"pixels", "features"}
+        findings.append(Finding("modes", message, rank=rank, size=lost.share, symptom_of=causes))
+    if invented:
+        message = (
+            f"{invented.share:.0%} of the generated images are of a kind that only "
+            f"{invented.other:.1%} of the real ones are"
+        )
+        causes = IMAGE_CAUSES - {"pixels", "features"}
+        findings.append(Finding("between", message, rank=Rank.DIVERSITY, symptom_of=causes))
+    return findings, regions
+
+
+def by_kind(samples: Samples, lost: Region) -> dict[str, Indices]:
+    """The lost rows in sets that chains of neighbours join, the largest first."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
+    points = samples.reduced(samples.real.numbers[samples.real.rows.argsort()[lost.rows]])
+    n, k = len(points), min(_CHAINED, len(points))
+    nearest = nearest_neighbours(points, points, k, device="cpu")[1]
+    graph = csr_array((np.ones(n * k), nearest.ravel(), k * np.arange(n + 1)), (n, n))
+    kinds = connected_components(graph, directed=False)[1]
+    largest = np.argsort(-np.bincount(kinds), kind="stable")
+    return {f"kind {i}": lost.rows[kinds == kind] for i, kind in enumerate(largest, 1)}
+
+
+def _classes(evidence: Evidence, rows: Indices) -> str:
+    if not evidence.classes:
+        return ""
+    counts = np.bincount(evidence.classes.of_row[rows])
+    main = np.flatnonzero(counts >= counts.max() / 2)[:5]
+    return f", mostly of class {' and '.join(evidence.classes.names[i] for i in main)}"
+
+
+def shifts_by_content(pixels: Samples, statistics: Samples) -> dict[str, float]:
+    """For each statistic, how far its mean would move if each image were a real one like it."""
+    real, fake = pixels.real, pixels.fake
+    known = pixels.reduced(real.numbers[: real.split])
+    if len(known) < _MATCHED:
+        return {number.column: 0.0 for number in statistics.numbers}
+    x, y = (
+        real.rows[nearest_neighbours(pixels.reduced(z[:_MATCHED_ROWS]), known, _MATCHED)[1]]
+        for z in (real.numbers[real.split :], fake.numbers)
+    )
+    return {n.column: float(n.real[y].mean() - n.real[x].mean()) for n in statistics.numbers}
+
+
+def check_frame(evidence: Evidence, real: Survey, fake: Survey, unit: float) -> list[Finding]:
+    """Each pixel at full size, where a fault too small for the table of pixels still shows."""
+    samples = evidence.samples
+    n, m = (len(s.judged) / e for s, e in zip((real, fake), samples.design_effects, strict=True))
+    if min(n, m) < _LEAST_ROWS:
+        return []
+    least = samples.tolerance * np.maximum(real.spread, unit)
+    errors = NormalDist().inv_cdf(1 - FALSE_ALARMS / 2 / real.mean.size)
+    # A pixel that is seldom lit may be dark in every sample by chance. A real one is at most 1.
+    is_sure = real.spread**2 * min(n, m) > errors**2
+    dead = (fake.spread < _DEAD * real.spread) & (real.spread > 2 * least) & is_sure
+    noise = np.maximum(real.spread, fake.spread) * np.sqrt(1 / n + 1 / m)
+    marked = np.abs(fake.mean - real.mean) - errors * noise > least
+    findings = [Finding("dead", "every pixel varies that does in the data", "clear")]
+    if dead.any():
+        message = f"a region is dead: the images hardly vary in {_place(dead)}"
+        is_local = dead.mean() < _SCATTERED * np.mean(real.spread > 2 * least)
+        rank = Rank.STUCK if is_local else Rank.DIVERSITY
+        findings.append(Finding("dead", message, rank=rank, symptom_of=frozenset({"modes"})))
+    if marked.any():
+        worst = 255 * np.abs(fake.mean - real.mean)[marked].max()
+        message = f"the mean image is off by up to {worst:.3g} grey levels in {_place(marked)}"
+        findings.append(
+            Finding("pixels", message, rank=Rank.PATTERN, size=1e3, symptom_of=IMAGE_CAUSES)
+        )
+    return findings
+
+
+def _place(chosen: NDArray[np.bool_]) -> str:
+    rows, columns = (places + 1 for places in np.nonzero(chosen.any(axis=0)))
+    return (
+        f"{len(rows)} pixel{'s' if len(rows) > 1 else ''} within rows {rows.min()} to "
+        f"{rows.max()} and columns {columns.min()} to {columns.max()}"
+    )
