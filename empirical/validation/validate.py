@@ -166,8 +166,9 @@ def prepare(
     seed = int(np.random.default_rng(rng).integers(2**63))
     for_tables = {"h": h, "rank": rank, "lipschitz": lipschitz, "modes": modes, "names": names}
     for_tables |= {"columns": columns or None, "ignore": ignore or None, "types": types or None}
+    for_tables |= {"units": units, "standardise": standardise or None}
     for_images = {"encoder": encoder, "generated_range": generated_range}
-    if are_images(data, images, for_images, for_tables | {"standardise": standardise or None}):
+    if are_images(data, images, for_images, for_tables):
         beside = {"labels": labels, "groups": groups, "holdout": holdout}
         return ImageValidator.of(data, settings, seed, scores, progress, **beside, **for_images)
     real = Data.of(

@@ -150,10 +150,10 @@ def shifts_by_content(pixels: Samples, statistics: Samples) -> dict[str, float]:
     known = pixels.reduced(real.numbers[: real.split])
     if len(known) < _MATCHED:
         return {number.column: 0.0 for number in statistics.numbers}
-    x, y = (
-        real.rows[nearest_neighbours(pixels.reduced(z[:_MATCHED_ROWS]), known, _MATCHED)[1]]
-        for z in (real.numbers[real.split :], fake.numbers)
+    queries = (
+        pixels.reduced(z[:_MATCHED_ROWS]) for z in (real.numbers[real.split :], fake.numbers)
     )
+    x, y = (real.rows[nearest_neighbours(z, known, _MATCHED, device="cpu")[1]] for z in queries)
     return {n.column: float(n.real[y].mean() - n.real[x].mean()) for n in statistics.numbers}
 
 

@@ -24,7 +24,7 @@ from empirical.validation.checks.evidence import Evidence
 from empirical.validation.checks.gap import check_gap
 from empirical.validation.checks.modes import check_modes
 from empirical.validation.checks.shares import check_shares
-from empirical.validation.findings import Finding, Rank
+from empirical.validation.findings import Finding, Rank, diagnose
 from empirical.validation.gap import Gap
 from empirical.validation.groups import repeated_rows, row_hashes
 from empirical.validation.images import regions, sources, views
@@ -203,7 +203,7 @@ class ImageValidator(Validator):
         findings.append(Finding("finite", message, "fault" if broken else "clear", Rank.INVALID))
         if not len(fake.judged):
             table = Generated(self.data.table, (), None, None, fake.judged, ())
-            return self._report(table, findings, "fail")
+            return self._report(table, findings, diagnose(findings), "fail")
         if (
             max(len(self.real.judged), len(fake.judged))
             == MOST_JUDGED
@@ -313,11 +313,20 @@ class _Trial:
             views.NAMED_FAULTS | {"pixels"} | ({"features"} if self.features else set())
         )
         clear = [Finding(cause, "no view shows this as a cause", "clear") for cause in causes]
-        return findings + _worst_of_each(of_views) + clear
+        return _texture_first(findings + _worst_of_each(of_views)) + clear
 
 
 def _as_symptom(finding: Finding) -> Finding:
     return replace(finding, rank=Rank.HOLE, symptom_of=views.IMAGE_CAUSES)
+
+
+def _texture_first(findings: list[Finding]) -> list[Finding]:
+    """A named fault that no lost kind of image accounts for may be why that kind is lost."""
+    named = (f for f in findings if f.cause in views.NAMED_FAULTS and f.rank == Rank.SPECIFIC)
+    if all("modes" in finding.symptom_of or finding.role != "fault" for finding in named):
+        return findings
+    rank, dead = Rank.DIVERSITY, frozenset({"dead"})
+    return [replace(f, rank=rank, symptom_of=dead) if f.rank == Rank.MODES else f for f in findings]
 
 
 def _worst_of_each(findings: list[Finding]) -> list[Finding]:
