@@ -18,9 +18,9 @@ from scipy.special import xlogy
 from analytic.arrays import Floats, Indices, Numbers, chunks, one_blas_thread
 
 MAX_COMPONENTS = 256
-# Up to this many numbers, a component has a full covariance. Beyond, it has one spread.
+# Up to this many numbers, and in any table, a component has a full covariance. Beyond, one spread.
 MOST_WHITENED = 128
-_MOST_FOUND = 96
+_MOST_FOUND, _PARAMETERS_FOR_A_ROW = 96, 4  # These bound the count that the search starts with.
 _SEARCHED_ROWS, _SEARCHED_COLUMNS = 10_000, 12
 # A component of fewer rows would only repeat them.
 _LEAST_ROWS = 5
@@ -82,14 +82,15 @@ def find_components(
     searched = rows[rng.choice(len(rows), min(len(rows), _SEARCHED_ROWS), replace=False)]
     numbers, levels = np.hsplit(searched.astype(np.float64), [size])
     with one_blas_thread():
-        price = 1.0 if is_table else math.log(len(searched)) / 2
-        search = _Search(_principal(numbers), levels, groups, price)
+        search = _Search(_principal(numbers), levels, groups, size if is_table else None)
         memberships = search.run(count, rng)
         if count and len(memberships) < count:
             raise ValueError(
                 f"the data has too few distinct rows for components={count}; give fewer, or 'auto'"
             )
-        found = _described(numbers, levels, groups, memberships)
+        found = _described(
+            numbers, levels, groups, memberships, size > MOST_WHITENED and not is_table
+        )
         return found.weighted_by(rows)
 
 
@@ -97,28 +98,40 @@ class _Search:
     """EM on sufficient statistics. A component is one row of sums of the features 1, x, xxᵀ and
     the one-hot entries, so that each step is two matrix products and a merge is an addition."""
 
-    def __init__(self, numbers: Floats, levels: Floats, groups: Indices, price: float) -> None:
+    def __init__(
+        self, numbers: Floats, levels: Floats, groups: Indices, scores: int | None
+    ) -> None:
+        """`scores` counts a table's numbers, of which `numbers` may be only the leading part."""
         self._n, self._size = numbers.shape
         squares = (numbers[:, :, None] * numbers[:, None, :]).reshape(self._n, -1)
         self._features = np.hstack([np.ones((self._n, 1)), numbers, squares, levels])
         self._points, self._overall = np.hstack([numbers, levels]), levels.mean(axis=0)
-        # `price` is in log-likelihood, for each parameter.
-        self._price = price * (self._size * (self._size + 3) / 2 + 1 + (groups - 1).sum())
+        self._price = math.log(self._n) / 2 if scores is None else 1.0  # of each parameter
+        self._fitted = scores or self._size
+        self._of_normal = self._fitted * (self._fitted + 3) / 2
+        self._of_shares = 1 + int((groups - 1).sum())
 
     def run(self, count: int | None, rng: np.random.Generator) -> Floats:
         """Each component's share in each row, of shape (K, n)."""
-        first = 2 * count if count else 0
-        first = max(first, min(_MOST_FOUND, round(2 * math.sqrt(self._n)))) if count != 1 else 1
+        affordable = _PARAMETERS_FOR_A_ROW * self._n / (self._of_normal + self._of_shares)
+        first = math.ceil(min(_MOST_FOUND, 2 * math.sqrt(self._n), affordable))
+        first = 1 if count == 1 else max(first, 2 * (count or 0))
         sums, fit = self._improved(self._seeded(first, rng) @ self._features, _EM_STEPS_FIRST)
         best, best_score = sums, -math.inf
         while True:
-            score = fit - self._price * len(sums)
+            score = fit - self._penalty(sums[:, 0])
             is_sound = sums[:, 0].min() >= _LEAST_ROWS or len(sums) == 1
             if count or (is_sound and score > best_score):
                 best, best_score = sums, score
             if len(sums) <= (count or 1):
                 return self._memberships(self._improved(best, _EM_STEPS_LAST)[0])[0]
             sums, fit = self._improved(self._merged(sums), _EM_STEPS_AFTER_MERGING)
+
+    def _penalty(self, counts: Floats) -> float:
+        """A normal law's parameters cost more as its rows near its dimension, as in AICc."""
+        inflation = counts / np.maximum(counts - self._fitted - 2, 1)
+        normals = self._of_normal * np.maximum(inflation, self._price)
+        return float((normals + self._price * self._of_shares).sum())
 
     def _seeded(self, count: int, rng: np.random.Generator) -> Floats:
         """The cells of k-means++ seeds, which reach far and small modes."""
@@ -193,13 +206,14 @@ def _principal(numbers: Floats) -> Floats:
     return centred @ basis
 
 
-def _described(numbers: Floats, levels: Floats, groups: Indices, memberships: Floats) -> Components:
+def _described(
+    numbers: Floats, levels: Floats, groups: Indices, memberships: Floats, is_wide: bool
+) -> Components:
     """The components in all the columns."""
     counts = memberships.sum(axis=1)
     means, scatters = memberships @ numbers / counts[:, None], []
     for mean, own, count in zip(means, memberships, counts, strict=True):
         offsets = (numbers - mean) * np.sqrt(own / count)[:, None]
-        is_wide = numbers.shape[1] > MOST_WHITENED
         scatters.append([[np.square(offsets).sum(0).mean()]] if is_wide else offsets.T @ offsets)
     factors = np.linalg.cholesky(_regular(np.array(scatters), counts)).astype(np.float64)
     shares = _smoothed(memberships @ levels, counts, levels.mean(axis=0))

@@ -18,6 +18,7 @@ from empirical.training.tables.encoding import Encoding
 from empirical.training.tables.schema import Schema, frame_library
 from empirical.training.units import checked_data
 
+_MOST_PLAIN_NUMBERS = 150
 Types = Mapping[str, Kind] | None
 
 
@@ -45,9 +46,11 @@ def dataset_of(data: Any, encode: bool | None, types: Types, reading: Mapping[st
         return _numbers_of(data) if encode is False else _encoded(data, None)
     library = frame_library(data)
     if encode or (encode is None and (library or isinstance(data, Mapping))):
-        return _encoded(as_table(data, types=_declared_kinds(data) | dict(types or {})), data)
+        table = as_table(data, types=_declared_kinds(data) | dict(types or {}))
+        if encode or not library or not _are_features(table):
+            return _encoded(table, data)
     matrix, shape = checked_data(data, "data")
-    if library and shape == (len(data.columns),):
+    if library and shape == (len({*map(str, data.columns)}),):
         return Dataset(matrix, shape, Schema.of_numbers(data.columns, library))
     return Dataset(matrix, shape)
 
@@ -72,9 +75,20 @@ def _from_file(path: str, encode: bool | None, types: Types, reading: Mapping[st
     if encode is False:
         return _from_matrix(read_matrix(path, **reading))
     table = read_table(path, types=types, **reading)
-    if not (encode or table.named or any(c.kind not in ("number", "key") for c in table.columns)):
+    is_bare = not table.named and all(c.kind in ("number", "key") for c in table.columns)
+    if not encode and (is_bare or _are_features(table)):
         return _numbers_of(table)
     return _encoded(table, _parquet_frame(path))
+
+
+def _are_features(table: Table) -> bool:
+    """So many numbers, with no gap or text, are taken for pixels or an embedding."""
+    kinds = [column.kind for column in table.columns]
+    return (
+        len(kinds) > _MOST_PLAIN_NUMBERS
+        and {*kinds} <= {"number", "key"}
+        and not any(np.isnan(column.values).any() for column in table.columns)
+    )
 
 
 def _parquet_frame(path: str) -> Any:

@@ -107,6 +107,8 @@ class Schema:
             arguments = dict(heading.declared)
             if self.library == "polars" and (name := arguments.pop("name", None)) in _POLARS_TYPES:
                 own = own.cast(getattr(pl, name)(**arguments))
+            elif "," in arguments.get("name", "") and heading.storage.startswith("datetime"):
+                own = own.dt.replace_time_zone("UTC")  # pandas had it as datetime64[unit, zone].
             series.append(own.alias(str(heading.name)))
         return pl.DataFrame(series)
 

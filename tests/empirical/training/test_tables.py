@@ -184,6 +184,12 @@ def test_a_generator_of_plain_numbers_still_has_the_names(train):
         assert run.sample(3).dtypes.to_dict() == {"age": float, "gain": float}
 
 
+def test_a_frame_of_pixels_is_plain_numbers(train, rng):
+    (run,) = train(pd.DataFrame(rng.random((20, 196))), steps=0, widths=(4,))
+    assert run.blueprint.encoding is None
+    assert [*run.sample(2).columns] == [*range(196)]
+
+
 @pytest.mark.parametrize(
     ("data", "options", "message"),
     [
