@@ -1,12 +1,11 @@
 """The solvers for networks, against general-purpose optimisers on the same problems."""
 
-import time
 from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import optimize, sparse, special
-from timing import Rows, duration, race, ratio, run_sections, span
+from timing import Rows, duration, race, ratio, run_sections, span, timed
 
 from analytic import lipschitz_floor, solve_lipschitz, solve_relu, wasserstein1d
 
@@ -20,12 +19,6 @@ def samples(n: int, rng: np.random.Generator) -> dict[str, Any]:
         "gamma": rng.gamma(2, size=n),
         "zero-inflated": (rng.random(n) < 0.6) * rng.gamma(3, size=n),
     }
-
-
-def timed(work: Any) -> tuple[float, Any]:
-    start = time.process_time()
-    result = work()
-    return time.process_time() - start, result
 
 
 def against_sort() -> Rows:
@@ -57,7 +50,7 @@ def against_scipy() -> Rows:
     for q, peer, n in (2, bounded_least_squares, 2000), (1, linear_programme, 50_000):
         data = samples(n, np.random.default_rng(0))["three modes"]
         theirs, distance = timed(partial(peer, data, 2))
-        (ours,) = race(partial(solve_lipschitz, data, 2, q), rounds=5)
+        ours = min(timed(partial(solve_lipschitz, data, 2, q))[0] for _ in range(5))
         distances = f"{solve_lipschitz(data, 2, q).distance:.5f}, {distance:.5f}"
         yield [str(q), f"{n:,}", duration(ours), duration(theirs), ratio(theirs / ours), distances]
 
@@ -103,9 +96,9 @@ def adam(data: Any, units: int, steps: int = 2000) -> Any:
 
 def against_adam() -> Rows:
     for name, data in samples(2000, np.random.default_rng(0)).items():
-        for units in 2, 4, 8, 16, 64:
+        for units in 2, 8, 64:
             theirs, best = timed(partial(adam, data, units))
-            (ours,) = race(partial(solve_relu, data, units), rounds=3)
+            ours = min(timed(partial(solve_relu, data, units))[0] for _ in range(3))
             distances = f"{solve_relu(data, units).distance:.5f}", f"{best():.5f}"
             yield [name, str(units), *distances, duration(ours), ratio(theirs / ours)]
 

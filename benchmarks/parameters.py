@@ -1,13 +1,12 @@
 """Free parameters inside h: `python benchmarks/parameters.py [SECTION ...]`."""
 
-import time
 from functools import partial
 from typing import Any
 
 import numpy as np
 import ot
 from scipy import optimize, special
-from timing import Rows, duration, ratio, run_sections
+from timing import Rows, duration, ratio, run_sections, timed
 
 from analytic import Fit, solve1d
 
@@ -43,19 +42,13 @@ def evolution(data: Any, h: Any, bounds: list[tuple[float, float]], q: int) -> A
     return optimize.differential_evolution(cost, [(-5, 5), (0, 10), *bounds], rng=0).x
 
 
-def cpu_time(work: Any) -> tuple[float, Any]:
-    start = time.process_time()
-    result = work()
-    return time.process_time() - start, result
-
-
 def speed() -> Rows:
     solve1d([0, 1, 3], "exp(theta3*z)")
     for name, formula, h, truth, bounds in FAMILIES:
         data = 1 + 2 * h(np.random.default_rng(0).normal(size=100_000), *truth)
         for q in 2, 1:
-            ours, fit = cpu_time(partial(solve1d, data, formula, q))
-            theirs, (theta1, theta2, *shape) = cpu_time(partial(evolution, data, h, bounds, q))
+            ours, fit = timed(partial(solve1d, data, formula, q))
+            theirs, (theta1, theta2, *shape) = timed(partial(evolution, data, h, bounds, q))
             rival = solve1d(data, lambda z, h=h, shape=shape: h(z, *shape), q)
             distance = Fit.from_dict(rival.to_dict() | {"theta1": theta1, "theta2": theta2}).score(
                 data

@@ -4,6 +4,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 Rows = Iterator[list[str]]
 
@@ -23,6 +24,13 @@ def race(
                 contender()
             record.append((clock() - start) / calls)
     return [min(record[1:]) for record in times]
+
+
+def timed(work: Callable[[], Any]) -> tuple[float, Any]:
+    """One call's CPU seconds, and its result."""
+    start = time.process_time()
+    result = work()
+    return time.process_time() - start, result
 
 
 def duration(seconds: float) -> str:
