@@ -94,7 +94,7 @@ class Fit:
 
     @property
     def at_bound(self) -> tuple[str, ...]:
-        """The parameters that ended on one of their bounds."""
+        """The parameters that ended on a bound, or at the edge of where h is defined."""
         return self.free.at_bound if self.free else ()
 
     @property

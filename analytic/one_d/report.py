@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 _CASE_MEANINGS = {"I": "theta2 >= 0", "II": "theta2 <= 0"}
 _MOST_ROWS = 40
 _FINDINGS = {
-    "at_bound": ("at a bound", "a wider bound may come nearer"),
+    "at_bound": ("at a bound", "one of yours, or the edge of where h is defined"),
     "at_infinity": ("at infinity", "the optimum is a limit, and these values are close to it"),
     "redundant": ("redundant", "the other parameters do the same"),
 }

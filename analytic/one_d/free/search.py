@@ -32,6 +32,8 @@ _STARTS, _FINALISTS = 12, 3
 _JUMP = 0.03
 # The exact solver's time grows with the turns of h.
 _MOST_POLISHED_TURNS = 8
+# Within this share of where h fails, a parameter counts as on a bound.
+_EDGE = 2e-3
 
 
 class Found(NamedTuple):
@@ -110,7 +112,8 @@ class _Search:
         parameters = self._polished(best)
         low, high = self.family.box()
         redundant = self._redundant(parameters, low < high)
-        at_bound = ((parameters <= low) | (parameters >= high)) & (low < high) & ~redundant
+        on_edge = (parameters <= low) | (parameters >= high) | self._beside_undefined(parameters)
+        at_bound = on_edge & (low < high) & ~redundant
         inside = (low < high) & ~redundant & ~at_bound
         found = FreeParameters(
             self.family.h,
@@ -286,6 +289,15 @@ class _Search:
                 kept.append(j + 2)
         return redundant
 
+    def _beside_undefined(self, parameters: Floats) -> Numbers:
+        """Whether a small change in each leaves h undefined, or without its moment."""
+        changes = np.multiply.outer([-1, 1], np.diag(_EDGE * parameters)).reshape(
+            -1, len(parameters)
+        )
+        shapes = self.fine.shapes((parameters + changes).clip(*self.box))
+        constant = shapes.spread <= 2 * LEAST_SPREAD * np.abs(shapes.centre)
+        return np.any((~shapes.usable & ~constant).reshape(2, -1), axis=0)
+
     def _at_infinity(self, parameters: Floats, sign: int, free: Numbers) -> tuple[str, ...]:
         """A parameter is at infinity if doubling it costs nothing once the others follow.
 
@@ -309,6 +321,7 @@ class _Search:
         # A much lower cost is another minimum, as this grid sees it, and no sign of a limit.
         excess, rounding = costs - costs[-1], 1e-5**self.q
         as_good = (-1e-3 * costs[-1] - rounding <= excess) & (excess <= 1e-5 * costs[-1] + rounding)
+        as_good &= costs[-1] < math.inf
         outward = free & (np.abs(parameters) > 1) & np.isinf(np.where(parameters > 0, high, low))
         infinite = outward & (np.abs(parameters) > _FARTHEST / 10)
         for row, (j, factor, _) in enumerate(trials):

@@ -98,6 +98,7 @@ def test_the_shape_ignores_location_and_scale(scale, shift, sigma):
     ("data", "h", "bounds", "finding", "names"),
     [
         (stats.lognorm(1), LOGNORMAL, {"theta3": (0, 0.5)}, "at_bound", ("theta3",)),
+        (stats.gamma(2), "(1 + theta3*z)**2.5", None, "at_bound", ("theta3",)),
         (stats.norm(), LOGNORMAL, None, "at_infinity", ("theta2",)),
         ([-1, 1], "tanh(theta3*z)", None, "at_infinity", ("theta3",)),
         (stats.lognorm(0.5), "tanh(theta3*z + theta4)", None, "at_infinity", ("theta2", "theta4")),
