@@ -136,5 +136,5 @@ def _encoded(table: Table, source: Any) -> Dataset:
         line("rows", str(table.n)),
     ]
     schema = Schema.of(table, source if frame_library(source) else None)
-    rows = encoding.encode(table)
+    rows = encoding.encode([column.values for column in table.columns])
     return Dataset(rows, rows.shape[1:], schema, encoding, "\n".join(summary), tuple(notes))

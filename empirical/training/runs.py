@@ -24,7 +24,7 @@ from empirical.training.report import describe_runs
 from empirical.training.settings import MODULE, PARAMETRIC, Settings
 from empirical.training.spectral import normalise_exactly
 from empirical.training.state import State, section
-from empirical.training.tables.calibration import Calibration
+from empirical.training.tables.modules import TableCritic, TableGenerator
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -60,25 +60,18 @@ class Run:
         return self.diverged_at is not None
 
     @_cached
-    def generator(self) -> Generator:
-        """A module from standard normal noise to samples; for a table, to its encoded rows."""
-        plan = self.blueprint
-        return Generator(self._calibrated[0], plan.units, plan.shape, self.settings.latent_dim)
-
-    @_cached
-    def _calibrated(self) -> tuple[torch.nn.Module, Calibration | None]:
-        plan = self.blueprint
+    def generator(self) -> Generator | TableGenerator:
+        plan, latent_dim = self.blueprint, self.settings.latent_dim
         net = plan.restore("generator", self.seed, self.state)
-        if not plan.components:
-            return net, None
-        net = Conditional(net, plan.components)
-        if not plan.encoding:
-            return net, None
-        with torch.autocast("cpu", enabled=False):
-            return net, Calibration(net, plan.encoding, self.settings.latent_dim)
+        if plan.components:
+            net = Conditional(net, plan.components)
+            if plan.encoding:
+                with torch.autocast("cpu", enabled=False):
+                    return TableGenerator(net, plan.encoding, latent_dim)
+        return Generator(net, plan.units, plan.shape, latent_dim)
 
     @_cached
-    def critic(self) -> Critic | None:
+    def critic(self) -> Critic | TableCritic | None:
         """A Wasserstein potential, or for f-GANs an estimate of log(data/generator) density."""
         plan, settings = self.blueprint, self.settings
         if (game := settings.game) is None:
@@ -90,6 +83,8 @@ class Run:
             normalise_exactly(net)
         net = ConditionalCritic(net, plan.components) if plan.components else net
         gain = game.gain(settings, self.step) * (plan.units.length if game.is_potential else 1)
+        if plan.encoding:
+            return TableCritic(net, plan.encoding, gain)
         return Critic(net, plan.units, plan.shape, gain, flat=settings.critic == "mlp")
 
     @_cached
@@ -151,7 +146,7 @@ class Run:
     def batches(self, n: int, rng: Seed = None) -> Iterator[Numbers]:
         """The same samples a few at a time, as arrays. A table's cells are a `Table`'s values."""
         n, source = whole_number(n, "n", 1), np.random.default_rng(rng)
-        device, encoding = self.generator.centre.device, self.blueprint.encoding
+        device = next(self.generator.buffers()).device
         # A user's module may add noise of its own.
         own = self.settings.generator == MODULE
         size = min(max(2**20 // math.prod(self.blueprint.shape), 1), 2**14)
@@ -161,7 +156,7 @@ class Run:
             randomness = seeded(int(source.integers(2**63)), device) if own else nullcontext()
             with randomness, torch.no_grad(), torch.autocast(device.type, enabled=False):
                 rows = self.generator(noise).numpy(force=True)
-            yield np.array(encoding.decode(rows, self._calibrated[1])).T if encoding else rows
+            yield rows
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -141,27 +141,30 @@ class Encoding:
     def width(self) -> int:
         return self.scores + int(self.groups.sum())
 
-    def encode(self, table: Table) -> Numbers:
-        """The rows of the table that this was made from. A score that is not needed is noise."""
-        rng, rows = np.random.default_rng(0), np.zeros((table.n, self.width), np.float32)
+    def encode(self, columns: Sequence[Floats]) -> Numbers:
+        """Rows, from each column's `values`. A score that is not needed is noise."""
+        n, rng = len(columns[0]), np.random.default_rng(0)
+        rows = np.zeros((n, self.width), np.float32)
         parts = (
             part
-            for column, coder in zip(table.columns, self.coders, strict=True)
+            for column, coder in zip(columns, self.coders, strict=True)
             if coder.variables
-            for part in _parts(column.values, coder.calendar)
+            for part in _parts(column, coder.calendar)
         )
         for values, (variable, score, group) in zip(parts, self._layout(), strict=True):
             picks = variable.picks(values)
+            if picks.max() >= variable.options:
+                raise ValueError("these rows have a value that the table never had")
             if variable.options > 1:
-                rows[np.arange(table.n), group.start + picks] = 1
+                rows[np.arange(n), group.start + picks] = 1
             if variable.marginal:
-                levels, is_other = rng.uniform(size=table.n), picks == len(variable.choices)
+                levels, is_other = rng.uniform(size=n), picks == len(variable.choices)
                 levels[is_other] = variable.marginal.level(values[is_other], rng)
                 rows[:, score] = ndtri(levels)
         return rows
 
     def decode(self, rows: Numbers, to_levels: ToLevels | None = None) -> list[Floats]:
-        """Each column's `values`, as a `Table` has them. Those of a key or of free text are NaN.
+        """Each column's `values`, as a `Table` has them.
 
         Without `to_levels`, the scores are taken to be standard normal, as `encode` makes them.
         """
@@ -169,7 +172,7 @@ class Encoding:
         parts = (_decoded(*each, rows, to_levels) for each in self._layout())
         columns = []
         for coder in self.coders:
-            values = next(parts) if coder.variables else np.full(len(rows), np.nan)
+            values = next(parts) if coder.variables else np.zeros(len(rows))
             if coder.calendar:
                 filled = ~np.isnan(values)
                 values[filled] = coder.calendar.joined(values[filled], next(parts)[filled])

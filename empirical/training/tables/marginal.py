@@ -57,6 +57,7 @@ class Marginal:
 
     def level(self, values: Floats, rng: np.random.Generator) -> Floats:
         """A level at which Q has each value. Those of a point mass are spread over its share."""
+        values = values.clip(self.values[0], self.values[-1])
         low = self.values.searchsorted(values, "left")
         high = self.values.searchsorted(values, "right") - 1
         within = rng.uniform(0.001, 0.999, len(values))

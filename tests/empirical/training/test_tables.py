@@ -44,7 +44,8 @@ def test_the_encoding_is_reversible():
     frame.loc[::7, "seen"] = pd.NaT
     table = as_table(frame)
     encoding = Encoding.from_dict(json.loads(json.dumps(Encoding.of(table).to_dict())))
-    for column, values in zip(table.columns, encoding.decode(encoding.encode(table)), strict=True):
+    rows = encoding.encode([column.values for column in table.columns])
+    for column, values in zip(table.columns, encoding.decode(rows), strict=True):
         tolerance = 1e-5 if column.name == "height" else 0
         np.testing.assert_allclose(values, column.values, rtol=tolerance, err_msg=column.name)
 
@@ -182,6 +183,14 @@ def test_a_generator_of_plain_numbers_still_has_the_names(train):
         (run,) = train(real, steps=1, **options)
         assert run.settings.components is None
         assert run.sample(3).dtypes.to_dict() == {"age": float, "gain": float}
+
+
+def test_a_tables_networks_work_in_its_own_units(train):
+    real = people(300)[["age", "gain"]]
+    (run,) = train(real, steps=3)
+    rows = run.generator(torch.randn(5000, run.generator.latent_dim))
+    assert rows[:, 0].mean() == pytest.approx(real["age"].mean(), abs=0.5)
+    assert run.critic(torch.cat([rows[:3], rows[:1] + 1e6])).isfinite().sum() == 4
 
 
 def test_a_frame_of_pixels_is_plain_numbers(train, rng):

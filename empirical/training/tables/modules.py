@@ -1,12 +1,14 @@
-"""The last step of a table's generator: each column is carried onto the data's own marginal.
+"""A table's networks as modules whose rows are a `Table`'s values. No gradient passes through them.
 
-For a score that is the monotone map, which is the optimal one and keeps the dependence. For a group
-of levels it is one offset on each logit. Both are measured on the generator's own samples.
+The generator's last step carries each column onto the data's own marginal. For a score that is the
+monotone map, which is the optimal one and keeps the dependence. For a group of levels it is one
+offset on each logit. Both are measured on the generator's own samples.
 """
 
 import numpy as np
 import torch
 from scipy.special import ndtr
+from torch import Tensor, nn
 
 from analytic.arrays import Floats
 from empirical.training.networks.conditional import Conditional
@@ -17,11 +19,13 @@ _LEVELS = np.sin(np.linspace(0, np.pi / 2, 513)) ** 2  # closest in the tails
 _FEWEST = 50  # With fewer samples than this, a score is taken to be normal, as the data's is.
 
 
-class Calibration:
-    """It changes the generator's logits in place, and is called to turn scores into levels."""
+class TableGenerator(nn.Module):
+    """Maps standard normal noise of shape (n, latent_dim) to n rows."""
 
     @torch.no_grad()
     def __init__(self, net: Conditional, encoding: Encoding, latent_dim: int) -> None:
+        super().__init__()
+        self.net, self.encoding, self.latent_dim = net.eval(), encoding, latent_dim
         source = torch.Generator().manual_seed(0)
         # Each column of noise is stratified, so that the components have their exact shares.
         ranks = torch.stack([torch.randperm(_SAMPLES, generator=source) for _ in range(latent_dim)])
@@ -43,6 +47,24 @@ class Calibration:
             for scores in encoding.used_scores(net(noise).numpy())
         ]
 
-    def __call__(self, place: int, scores: Floats) -> Floats:
+    @torch.no_grad()
+    def forward(self, noise: Tensor) -> Tensor:
+        rows = self.net(noise.float()).numpy(force=True)
+        columns = np.array(self.encoding.decode(rows, self._levels))
+        return torch.from_numpy(columns.T).to(noise.device)
+
+    def _levels(self, place: int, scores: Floats) -> Floats:
         quantiles = self._quantiles[place]
         return ndtr(scores) if quantiles is None else np.interp(scores, quantiles, _LEVELS)
+
+
+class TableCritic(nn.Module):
+    """Maps n rows to n scores."""
+
+    def __init__(self, net: nn.Module, encoding: Encoding, gain: float) -> None:
+        super().__init__()
+        self.net, self.encoding, self.gain = net.eval(), encoding, gain
+
+    def forward(self, rows: Tensor) -> Tensor:
+        encoded = self.encoding.encode([*rows.double().numpy(force=True).T])
+        return self.gain * self.net(torch.from_numpy(encoded).to(rows.device))[:, 0]
