@@ -651,7 +651,7 @@ def _numbers_option(name: str, each: Any, text: str) -> Callable[[Command], Comm
 
 
 @wgan.command(context_settings=_HELP)
-@_file_option("--data", required=True, text="A table, an array of images, or -.")
+@_file_option("--data", required=True, text="A table, images in any form, or -.")
 @click.option("--h", metavar="NAME|FORMULA", help=f"Train theta1 + theta2*h(Z): {_NAMES}.")
 @click.option(
     "--objective",

@@ -6,8 +6,8 @@ from analytic.exports import on_first_use
 
 if TYPE_CHECKING:
     from empirical.experiments import reproduce
+    from empirical.features.scores import score
     from empirical.images import read_images
-    from empirical.images.scores import score
     from empirical.models import draw, examine_critic, generator_slope, load_model
     from empirical.models.relu import relu_module
     from empirical.neighbours import density_coverage, nearest_neighbours
@@ -30,7 +30,7 @@ _MODULES = {
     "nearest_neighbours": "neighbours",
     "two_sample_test": "two_sample",
     "read_images": "images",
-    "score": "images.scores",
+    "score": "features.scores",
     "draw": "models",
     "examine_critic": "models",
     "load_model": "models",

@@ -39,7 +39,7 @@ def load_npz(archive: ZipFile) -> Arrays:
     if "mu" in arrays and "sigma" in arrays and arrays["sigma"].shape == arrays["mu"].shape * 2:
         raise ValueError(
             "the file holds a mean and a covariance, mu and sigma, as saved for FID, and no "
-            "samples; save the features themselves, one row for each sample"
+            "samples; it serves wgan score, and all else needs the features themselves"
         )
     # Beside arrays, a scalar is a setting, such as a seed.
     return {name: array for name, array in arrays.items() if array.ndim} or arrays

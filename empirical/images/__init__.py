@@ -1,5 +1,5 @@
-"""Images: the one reader, their statistics at several scales, and an encoder's features."""
+"""Images: the one reader, and their statistics at several scales."""
 
-from empirical.images.reader import Images, holds_images, open_images, read_images
+from empirical.images.reader import Images, holds_images, holds_pictures, open_images, read_images
 
-__all__ = ["Images", "holds_images", "open_images", "read_images"]
+__all__ = ["Images", "holds_images", "holds_pictures", "open_images", "read_images"]

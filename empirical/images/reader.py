@@ -138,9 +138,15 @@ def open_images(source: Any, like: Shape | None = None, least_side: int | None =
         if isinstance(stored, PictureFiles):
             read, count = partial(stored.read, least_side=least_side), len(stored.names)
             return Images(count, "picture files", read, stored.names, path, (0, 255))
-    stack = stored or read_matrix(path, keep_invalid=True).samples
+    stack = read_matrix(path, keep_invalid=True).samples if stored is None else stored
     with naming_source(path):
         return from_stack(stack, like, path)
+
+
+def holds_pictures(path: str | os.PathLike[str]) -> bool:
+    """Whether it is a folder, or an archive of picture files."""
+    with naming_source(os.fspath(path)):
+        return os.path.isdir(path) or isinstance(_stored(Path(path)), PictureFiles)
 
 
 def holds_images(source: Any) -> bool:
@@ -245,7 +251,7 @@ def _rows_of(array: Numbers, rows: Indices) -> Iterator[Numbers]:
             yield np.array(array[row])
 
 
-def _stored(path: Path) -> PictureFiles | Stack | None:
+def _stored(path: Path) -> PictureFiles | Stack | Numbers | None:
     """What can be read in batches. All else is left to the reader of tables."""
     if path.is_dir():
         return PictureFiles.in_folder(path)

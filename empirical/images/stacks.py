@@ -42,17 +42,17 @@ class Stack:
                 yield image
 
 
-def stack_in_file(path: Path) -> Stack | None:
+def stack_in_file(path: Path) -> Stack | Numbers | None:
     """None unless the file holds a plain array with three or more axes."""
     with path.open("rb") as file:
         is_packed = file.read(2) == b"\x1f\x8b"
     return _stack(partial(gzip.open if is_packed else open, path, "rb"))
 
 
-def stack_in_archive(path: Path, names: list[str]) -> Stack | None:
+def stack_in_archive(path: Path, names: list[str]) -> Stack | Numbers | None:
     """The one such array of an .npz, which may also hold labels."""
     stacks = [_stack(partial(_member, path, name)) for name in names if name.endswith(".npy")]
-    found = [stack for stack in stacks if stack]
+    found = [stack for stack in stacks if stack is not None]
     return found[0] if len(found) == 1 else None
 
 
@@ -62,7 +62,8 @@ def _member(path: Path, name: str) -> Iterator[Any]:
         yield file
 
 
-def _stack(opened: Opener) -> Stack | None:
+def _stack(opened: Opener) -> Stack | Numbers | None:
+    """An array in Fortran order has no image in one piece, and is read whole."""
     with reporting_damage("file"), opened() as file:
         start, is_fortran = file.read(4), False
         if start == b"\x93NUM" and file.read(4) == b"PY\x01\x00":
@@ -72,5 +73,8 @@ def _stack(opened: Opener) -> Stack | None:
             dtype = np.dtype(IDX_TYPES[start[2]])
         else:
             return None
-        is_plain = len(shape) > 2 and all(shape) and dtype.kind in "biuf" and not is_fortran
-        return Stack(opened, file.tell(), dtype, shape) if is_plain else None
+        if not (len(shape) > 2 and all(shape) and dtype.kind in "biuf"):
+            return None
+        if is_fortran:
+            return np.frombuffer(file.read(), dtype).reshape(shape, order="F")
+        return Stack(opened, file.tell(), dtype, shape)

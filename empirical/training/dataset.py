@@ -14,6 +14,7 @@ from analytic.files.grid import Grid
 from analytic.files.names import listed, quoted
 from analytic.files.request import Options, naming_source
 from analytic.text import line, printable
+from empirical.images import holds_pictures, open_images, read_images
 from empirical.training.tables.encoding import Encoding
 from empirical.training.tables.schema import Schema, frame_library
 from empirical.training.units import checked_data
@@ -67,6 +68,10 @@ def _declared_kinds(data: Any) -> dict[str, Kind]:
 
 
 def _from_file(path: str, encode: bool | None, types: Types, reading: Mapping[str, Any]) -> Dataset:
+    if holds_pictures(path):
+        summary = f"{line('data', printable(path))}\n{line('images', open_images(path).describe())}"
+        notes = ("samples have their channels first, and run from 0 to 255",)
+        return Dataset(*checked_data(255 * read_images(path), "data"), None, None, summary, notes)
     # A pipe can be read only once.
     if encode is None and os.path.isfile(path):
         with naming_source(path):

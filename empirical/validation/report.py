@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, get_args, get_origin, get_type_hints
 from analytic.files.names import listed
 from analytic.storage import JsonFormat
 from analytic.text import line, printable, table
-from empirical.images.scores import TITLES, Score
+from empirical.features.scores import TITLES, Score
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

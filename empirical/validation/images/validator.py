@@ -13,9 +13,9 @@ import numpy as np
 from analytic.arrays import Indices, Numbers, one_blas_thread
 from analytic.inputs import whole_number
 from analytic.sliced.frechet import Normal
+from empirical.features.encoders import Encoder, open_encoder
+from empirical.features.scores import LEAST_ROWS, MOST_FEATURES, NEIGHBOUR_ROWS, score_features
 from empirical.images import Images, holds_images, open_images
-from empirical.images.encoders import Encoder, open_encoder
-from empirical.images.scores import LEAST_ROWS, MOST_FEATURES, NEIGHBOUR_ROWS, score_features
 from empirical.models import train_mode_note
 from empirical.validation import arguments, summary
 from empirical.validation.arguments import Settings

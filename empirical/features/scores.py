@@ -15,7 +15,7 @@ from analytic.inputs import matched
 from analytic.sliced.frechet import Normal, frechet_distance
 from analytic.storage import JsonFormat
 from analytic.text import line, printable, table
-from empirical.images.encoders import Encoder, open_encoder
+from empirical.features.encoders import Encoder, open_encoder
 from empirical.images.reader import holds_images, open_images
 from empirical.neighbours import density_coverage
 
