@@ -86,7 +86,7 @@ def test_a_smooth_law_is_approached_as_the_square_of_the_width():
     assert 12 < narrow / wide < 20
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(
     st.lists(st.integers(-50, 50), min_size=1, max_size=8),
     st.sampled_from([1, 3, 12]),

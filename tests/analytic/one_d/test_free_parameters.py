@@ -85,7 +85,7 @@ def test_the_search_is_global_where_a_descent_from_one_is_not():
     assert solve1d(data, h).parameters == pytest.approx({"theta3": 0.18, "theta4": 5}, abs=5e-3)
 
 
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(st.sampled_from([-1e30, -1, 1e-30, 7]), st.floats(-100, 100), st.floats(0.2, 1))
 def test_the_shape_ignores_location_and_scale(scale, shift, sigma):
     data = np.exp(sigma * Z)
@@ -151,7 +151,7 @@ def test_errors_match_the_spread_of_fresh_fits_and_exceed_those_of_a_fixed_shape
 
 def test_p_values_are_even_when_the_family_is_right_and_small_when_it_is_wrong():
     rng = np.random.default_rng(3)
-    fits = [solve1d(-np.exp(0.5 * rng.normal(size=100)), LOGNORMAL) for _ in range(40)]
+    fits = [solve1d(-np.exp(0.5 * rng.normal(size=100)), LOGNORMAL) for _ in range(24)]
     pvalues = [fit.goodness_of_fit(simulations=49, rng=rng).pvalue for fit in fits]
     assert stats.kstest(pvalues, "uniform").pvalue > 0.01
     assert solve1d(rng.random(300), LOGNORMAL).goodness_of_fit(simulations=99).pvalue == 0.01

@@ -20,11 +20,11 @@ def derived(h, law):
         ("identity", "t(1.5)"),  # no variance, and a crossing at the median
         ("identity", "gamma(3)"),
         ("relu", "beta(5, 2)"),  # Case II, and a crossing inside an atom
-        ("square", "laplace(1, 2)"),
-        ("gelu", "uniform(0, 1)"),  # two ends to one sublevel set
+        ("abs", "laplace(1, 2)"),
+        ("abs(z - 1)", "uniform(0, 1)"),  # two ends to one sublevel set
         ("hardtanh", "binomial(4, 0.3)"),  # jumps of the data, and atoms that coincide
         ("sign(z)", "exponential(2)"),
-        ("-exp(z)", "pareto(least=1, shape=4)"),
+        ("-z", "pareto(least=1, shape=4)"),
         ("identity", "bernoulli(0.2)"),  # a constant
         ("exp(z/2)", "lognormal(0, 1/2)"),  # a perfect fit
     ],
