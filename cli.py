@@ -192,10 +192,14 @@ def _take(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
 def _bounds(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
     bounds = {}
     for text in given:
-        parts = re.fullmatch(r"(\w+) *=([-+.\deE ]*):([-+.\deE ]*)", text)
-        if not parts or parts[1] in bounds:
-            raise click.BadParameter("write each parameter once, as theta3=0:2")
-        bounds[parts[1]] = [float(end) if end.strip() else None for end in parts.groups()[1:]]
+        name, _, ends = (part.strip() for part in text.partition("="))
+        if name in bounds:
+            raise click.BadParameter(f"{name} is bounded twice")
+        try:
+            low, high = (float(end) if end.strip() else None for end in ends.split(":"))
+        except ValueError:
+            raise click.BadParameter("write it as theta3=0:2, or theta3=0: for one end") from None
+        bounds[name] = low, high
     return bounds
 
 

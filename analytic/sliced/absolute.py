@@ -93,7 +93,7 @@ class Quantiles(NamedTuple):
             value, gradient = self.cost(moved(step))
             return value / before, np.column_stack(gradient)[:span].ravel() * (unit / before)
 
-        options = {"ftol": tolerance / 1000, "gtol": 0, "maxfun": _MOST_STEPS}
+        options = {"ftol": tolerance / 200, "gtol": 0, "maxfun": _MOST_STEPS}
         end = optimize.minimize(
             scaled, np.zeros(first[:span].size), jac=True, method="L-BFGS-B", options=options
         )

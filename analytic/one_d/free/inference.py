@@ -19,6 +19,7 @@ from analytic.one_d.inference.grid import Grid, graded_levels
 from analytic.one_d.problem import Constraints, Optimum
 
 _STEPS, _TOLERANCE = 15, 1e-3
+_NOISE_CELLS = 16
 
 
 def free_intervals(
@@ -102,7 +103,8 @@ def _refitted(regression: Regression, x: Floats, found: FreeParameters) -> tuple
 def chance_gain(evidence: Evidence, q: int) -> float:
     """About the W_q between the sample and its law: no parameter gains more than that by luck.
 
-    The level of a sample's quantile varies by √(u(1 − u)/n). A distribution has only rounding.
+    The level of a sample's quantile varies by √(u(1 − u)/n). Only the means over a few cells
+    count, since no parameter can follow each jump of discrete data. A distribution has no noise.
     """
     law = evidence.law
     rounding = 1e-6 * law.mean_distance(law.median)
@@ -112,4 +114,7 @@ def chance_gain(evidence: Evidence, q: int) -> float:
     levels = (edges[:-1] + edges[1:]) / 2
     wobble = np.sqrt(levels * (1 - levels) / size)
     moved = law.quantile((levels + np.outer([-1, 1], wobble)).clip(0, 1)) - law.quantile(levels)
-    return law.unit * max(float(np.mean(np.abs(moved) ** q @ np.diff(edges))) ** (1 / q), rounding)
+    mass = np.diff(edges).reshape(_NOISE_CELLS, -1)
+    means = (moved.reshape(2, *mass.shape) * mass).sum(axis=2) / mass.sum(axis=1)
+    noise = float(np.mean(np.abs(means) ** q @ mass.sum(axis=1))) ** (1 / q)
+    return law.unit * max(noise, rounding)

@@ -162,6 +162,8 @@ def test_a_parameter_must_earn_its_place_in_a_ranking():
     assert [fit.h for fit in normal] == ["identity", LOGNORMAL]
     assert normal[1].distance < normal[0].distance
     assert rank_activations(np.exp(Z / 2), ["identity", "exp", LOGNORMAL])[0].h == LOGNORMAL
+    counts = np.random.default_rng(0).poisson(3, 1000)
+    assert rank_activations(counts, ["identity", LOGNORMAL])[0].h == LOGNORMAL
 
 
 @pytest.mark.parametrize(
