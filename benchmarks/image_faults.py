@@ -65,7 +65,7 @@ class Draw:
     """Real images, and as many others to spoil. Each fault is a method."""
 
     def __init__(self, images, labels, n, seed):
-        self.rng, self.n = np.random.default_rng(seed), n
+        self.rng, self.n, self.seed = np.random.default_rng(seed), n, seed
         order = self.rng.permutation(len(images))[: 3 * n]
         self.real, self.real_labels = images[order[:n]], labels[order[:n]]
         self.spare, self.spare_labels = images[order[n:]], labels[order[n:]]
@@ -122,7 +122,7 @@ FAULTS = {
     "blur of 0.7 pixels": ("blur", lambda d: d.blur(0.7)),
     "JPEG quality 10": ("compression", lambda d: jpeg(d.fresh, 10)),
     "four grey levels": ("levels", lambda d: d.levels(4)),
-    "a class dropped": ("modes", lambda d: d.without(d.rng.integers(10))),
+    "a class dropped": ("modes", lambda d: d.without(d.seed % 10)),
     "5% copied with a shift or flip": (
         "copies",
         lambda d: d.mixed(0.05, moved(d.real, d.rng, 2, 0.5)),
@@ -153,5 +153,6 @@ FAULTS = {
         None,
         lambda d: np.concatenate([d.fresh[:, :14], d.spare[-d.n :, 14:]], axis=1),
     ),
+    "brighter by 15 grey levels": ("brightness", lambda d: rounded(d.fresh + 15.0)),
     "only 300 different images": (None, lambda d: d.fresh[d.rng.integers(300, size=d.n)]),
 }

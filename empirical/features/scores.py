@@ -137,8 +137,9 @@ def score_features(
     fake: Normal,
     rng: np.random.Generator,
     about: Mapping[str, str],
-    neighbour_rows: int = NEIGHBOUR_ROWS,
+    most_rows: int = NEIGHBOUR_ROWS,
 ) -> Scores:
+    """Density and coverage take `most_rows` a side, and the kernel no more in one block."""
     x, y, d = real.rows, fake.rows, len(real.mean)
     if y is None:
         raise ValueError("an interval needs generated samples; for moments, use frechet_distance")
@@ -153,12 +154,13 @@ def score_features(
     if x is None:
         return Scores(frechet, None, None, None, None, None, None, len(y), d, about)
     first, second = rng.permutation(len(x)), rng.permutation(len(y))
-    blocks = min(math.ceil(max(len(x), len(y)) / _KERNEL_BLOCK), min(len(x), len(y)) // LEAST_ROWS)
+    size = min(_KERNEL_BLOCK, most_rows)
+    blocks = min(math.ceil(max(len(x), len(y)) / size), min(len(x), len(y)) // LEAST_ROWS)
     pairs = zip(np.array_split(first, blocks), np.array_split(second, blocks), strict=True)
     values, variances = zip(*(_kernel_distance(x[i], y[j]) for i, j in pairs), strict=True)
     value, margin = float(np.mean(values)), _NORMAL_95 * math.sqrt(sum(variances)) / blocks
     kernel = Score(value, value - margin, value + margin, 0.0)
-    near = _neighbour_scores(x[first[:neighbour_rows]], y[second[:neighbour_rows]], rng)
+    near = _neighbour_scores(x[first[:most_rows]], y[second[:most_rows]], rng)
     return Scores(frechet, kernel, *near, len(x), len(y), d, about)
 
 

@@ -25,9 +25,9 @@ _CLOSENESS = np.array([0.6, 0.4, 0.2])
 _LEAST_EXCESS = np.array([0.02, 0.005, 0.002])  # of the samples, beyond chance, at each
 _REACH = 3  # the longest shift, in pixels of a thumbnail, and at most an eighth of its side
 _AXES, _AXIS_ROWS, _CANDIDATES = 22, 1000, 8
-# As many images are examined as this many pairs allow, within these limits.
-_PAIRS, _EXAMINED = 2.5e7, (2000, 5000)
-_PROBES, _LEAST_ROWS = 2000, 20
+# This many images decide. If they are guilty, as many are listed as this many pairs allow.
+_TESTED, _PAIRS, _LEAST_ROWS = 2000, 2.5e7, 20
+_TWINNED = 0.01  # the level at which a holdout overrules the data's own matches
 _QUERIES, _BLOCK = 16, 1024  # images at a time, so that their scores stay in the cache
 _ROUNDING = 1.0  # in grey levels: two real images this near to a sample are as near as each other
 
@@ -52,12 +52,12 @@ class Originals:
         self.rows = rng.permutation(np.unique(self.keys, return_index=True)[1])
         sides = real.thumbnails.shape[2:]
         self.reach = min(_REACH, min(sides) // 8)
-        self.examined = int(np.clip(_PAIRS / len(self.rows), *_EXAMINED))
+        self.examined = max(int(_PAIRS / len(self.rows)), _TESTED)
 
     @cached_property
     def own_matches(self) -> Matches:
         """Of some real images among the others, which is what chance gives."""
-        probes = np.arange(min(len(self.rows), self.examined, _PROBES))
+        probes = np.arange(min(len(self.rows), _TESTED))
         return self.matches(self.real.thumbnails[self.rows[probes]], probes)
 
     def novel(self, survey: Survey, rng: np.random.Generator) -> Indices:
@@ -75,10 +75,10 @@ class Originals:
         return Matches(self.rows[hosts], closeness)
 
     def _centres(self, places: Indices | slice) -> Numbers:
-        """What is left of these real images after any shift, as rows."""
+        """(images, channels, pixels): what is left of these real images after any shift."""
         images, r = self._smooth[places], self.reach
-        inner = images[..., r : images.shape[-2] - r, r : images.shape[-1] - r]
-        return inner.astype(np.float32).reshape(*inner.shape[:-3], -1)
+        inner = images[..., r : images.shape[2] - r, r : images.shape[3] - r]
+        return inner.astype(np.float32).reshape(*inner.shape[:2], -1)
 
     @cached_property
     def _smooth(self) -> Numbers:
@@ -89,43 +89,42 @@ class Originals:
 
     @cached_property
     def _axes(self) -> tuple[Numbers, Numbers]:
-        """The leading principal axes, and the centre along them."""
-        rows = self._centres(slice(_AXIS_ROWS))
+        """The leading principal axes in grey, and the centre along them."""
+        rows = self._centres(slice(_AXIS_ROWS)).mean(axis=1)
         centred = rows - rows.mean(axis=0)
-        leading = np.linalg.eigh(centred @ centred.T)[1][:, -_AXES:]
-        axes = np.linalg.qr(centred.T @ leading)[0]
+        axes = np.linalg.eigh(centred.T @ centred)[1][:, -_AXES:]
         return axes, rows.mean(axis=0) @ axes
 
     @cached_property
-    def _points(self) -> Numbers:
-        """(axes + 2, images). A product with (x, 1, |x|²/2) is half the squared distance from x."""
+    def _points(self) -> list[Numbers]:
+        """Blocks whose product with (x, 1, |x|²/2) is half of each squared distance from x."""
         axes, centre = self._axes
         parts = chunks(len(self.rows), _BLOCK)
-        points = np.vstack([self._centres(part) @ axes - centre for part in parts])
-        return np.vstack([-points.T, np.square(points).sum(axis=1) / 2, np.ones_like(points[:, 0])])
+        blocks = (self._centres(part).mean(axis=1) @ axes - centre for part in parts)
+        return [np.vstack([-x.T, np.square(x).sum(1) / 2, np.ones_like(x[:, 0])]) for x in blocks]
 
     def _match(self, thumbnails: Numbers, own: Indices | None) -> tuple[Indices, Floats]:
         images, (axes, centre), count = _smooth(thumbnails), self._axes, len(thumbnails)
-        inner = [side - 2 * self.reach for side in images.shape[2:]]
+        inner = tuple(side - 2 * self.reach for side in images.shape[2:])
         flips = np.stack([images, images[..., ::-1], images[..., ::-1, :]], axis=1)
+        # (images, flips, shifts down, shifts across, channels, height, width)
         windows = np.moveaxis(sliding_window_view(flips, inner, axis=(3, 4)), 2, 4)
-        # (images, flips and shifts, pixels)
-        moved = windows.reshape(count, -1, len(axes))
-        points = (moved.reshape(-1, len(axes)) @ axes - centre).reshape(count, -1, len(centre))
-        lengths = np.square(points).sum(axis=2, keepdims=True) / 2
-        queries = np.concatenate([points, np.ones_like(lengths), lengths], axis=2)
+        grey = sliding_window_view(flips.mean(axis=2), inner, axis=(2, 3))
         hosts, closeness = np.zeros(count, np.intp), np.zeros(count)
-        blocks = [self._points[:, part] for part in chunks(len(self.rows), _BLOCK)]
         for i in range(count):
-            best = np.concatenate([(queries[i] @ block).min(axis=0) for block in blocks])
+            moved = grey[i].reshape(-1, len(axes))
+            points = moved @ axes - centre
+            lengths = np.square(points).sum(axis=1, keepdims=True) / 2
+            queries = np.hstack([points, np.ones_like(lengths), lengths])
+            best = np.concatenate([(queries @ block).min(axis=0) for block in self._points])
             if own is not None:
                 best[own[i]] = np.inf
             near = best.argpartition(_CANDIDATES)[:_CANDIDATES]
             # The few axes may mistake the shift, so all are tried again.
             rows = self._centres(near)
-            squares = np.einsum("ij,ij->i", moved[i], moved[i])[:, None] - 2 * moved[i] @ rows.T
-            offsets = moved[i][squares.argmin(axis=0)] - rows
-            distances = np.sqrt(np.square(offsets).mean(axis=1))
+            squares = np.vecdot(moved, moved)[:, None] - 2 * moved @ rows.mean(axis=1).T
+            aligned = windows[i][np.unravel_index(squares.argmin(axis=0), grey.shape[1:4])]
+            distances = np.sqrt(np.square(aligned.reshape(rows.shape) - rows).mean(axis=(1, 2)))
             first, second = distances.argsort()[:2]
             hosts[i] = near[first]
             closeness[i] = max(distances[first], _ROUNDING) / max(distances[second], _ROUNDING)
@@ -151,29 +150,40 @@ def check_image_copies(
     rows = originals.novel(fake, rng)
     if len(originals.rows) < _LEAST_ROWS or not len(rows):
         return findings
-    found, chance = originals.matches(fake.thumbnails[rows]), originals.own_matches.sitting
-    if holdout and len(held := originals.novel(holdout, rng)):
-        by_holdout = originals.matches(holdout.thumbnails[held]).sitting
-        # Images that come in near twins, as after augmentation, say little of a new image.
-        is_twinned = too_few(
-            by_holdout[0].sum(), len(held), chance[0].sum() / 2, chance.shape[1] / 2
-        )
-        chance = by_holdout if is_twinned <= 0.01 else np.hstack([chance, by_holdout])
+    found = originals.matches(fake.thumbnails[rows[:_TESTED]])
+    shares = found.sitting.mean(axis=1)
+    if (shares <= _LEAST_EXCESS).all():
+        return findings
+    usual, size = _chance(originals, holdout, rng)
     # A generator with an atom hits one real image many times, which is no memory of the data.
     copied = np.array([len(np.unique(found.hosts[row])) for row in found.sitting])
-    usual, size, m = chance.mean(axis=1), chance.shape[1], len(rows)
-    excess = found.sitting.mean(axis=1) - usual
     # Real images sit on each other in pairs, which halves their evidence.
-    unlikely = too_few(np.ceil(usual * size / 2), size / 2, copied, m) <= FALSE_ALARMS
-    guilty = unlikely & (excess > _LEAST_EXCESS)
-    if not guilty.any():
+    pvalues = too_few(np.ceil(usual * size / 2), size / 2, copied, len(found.hosts))
+    excess = (shares - usual) * (pvalues <= FALSE_ALARMS) * (shares - usual > _LEAST_EXCESS)
+    if not excess.any():
         return findings
-    worst = int(np.argmax(excess * guilty))
+    if len(rows) > _TESTED:
+        rest = originals.matches(fake.thumbnails[rows[_TESTED:]])
+        found = Matches(np.r_[found.hosts, rest.hosts], np.r_[found.closeness, rest.closeness])
+    worst = int(excess.argmax())
     chosen = np.flatnonzero(found.sitting[worst])
     chosen = chosen[found.closeness[chosen].argsort(kind="stable")]
     how = "are real images, but for a shift, a flip or slight changes"
-    share, sources = len(chosen) / m, found.hosts[chosen]
+    share, sources = len(chosen) / len(rows), found.hosts[chosen]
     return [*findings, copy_finding(whole, how, share, float(usual[worst]), rows[chosen], sources)]
+
+
+def _chance(
+    originals: Originals, holdout: Survey | None, rng: np.random.Generator
+) -> tuple[Floats, int]:
+    """At each closeness, the share of real images that sit on another, and out of how many."""
+    sitting = originals.own_matches.sitting
+    if holdout and len(held := originals.novel(holdout, rng)[:_TESTED]):
+        new = originals.matches(holdout.thumbnails[held]).sitting
+        # Data that comes in near twins, as after augmentation, says little of a new image.
+        pvalue = too_few(new[0].sum(), len(held), sitting[0].sum() / 2, sitting.shape[1] / 2)
+        sitting = new if pvalue <= _TWINNED else np.hstack([sitting, new])
+    return sitting.mean(axis=1), sitting.shape[1]
 
 
 def _smooth(thumbnails: Numbers) -> Numbers:

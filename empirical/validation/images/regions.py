@@ -4,6 +4,7 @@ A lost class is seldom a separate cluster, and a tenth of the images is within a
 tolerance. It does leave real images whose neighbours are nearly all real too.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -20,11 +21,14 @@ from empirical.validation.images.survey import Survey
 from empirical.validation.images.views import IMAGE_CAUSES
 from empirical.validation.samples import Samples
 
-FALSE_ALARMS = 0.004  # for each of the four tests
+FALSE_ALARMS = 0.005  # for each of the four tests
 _NEIGHBOURS, _LEAST_ROWS = 48, 50
 # A region holds one of these shares of its side's images.
 _SHARES = np.array([0.01, 0.02, 0.04, 0.08, 0.16, 0.32])
 _INVENTED = 0.25  # the data's share of a region over the generator's, below which it is invented
+_PILED_UP = 0.6
+# Axes are divided by these powers of their spreads. Some kinds differ in bulk, and some in detail.
+_WHITENINGS = 0.0, 0.5
 _DEAD = 0.25  # a pixel's spread over the data's
 _CHAINED = 5  # neighbours, itself included, that a lost image is of one kind with
 _MATCHED, _MATCHED_ROWS = 3, 2500
@@ -45,66 +49,62 @@ class Region:
     other: float
 
 
-def lopsided(
-    evidence: Evidence, samples: Samples, points: Sequence[Numbers]
-) -> list[Region | None]:
-    """The region that the generator has lost and the one that it has invented, if there are any.
+class _Neighbourhoods:
+    """For each image of both sides, how many of its neighbours are generated.
 
     Each half of the rows is scored by its neighbours in the other half, so whether an image is real
     has no bearing on its own score.
     """
-    sides = samples.real, samples.fake
-    # Half whitened, so that shape and detail count beside the few widest axes.
-    weights = np.maximum(np.vstack(points).std(axis=0), samples.tolerance) ** -0.5
-    halves = [
-        np.split(own * weights, [side.split]) for own, side in zip(points, sides, strict=True)
-    ]
-    if min(len(half) for side in halves for half in side) < _LEAST_ROWS:
-        return [None, None]
-    scores: list[list[Numbers]] = [[], []]
-    for half in 0, 1:
-        size = min(len(side[1 - half]) for side in halves)
-        known = np.vstack([side[1 - half][:size] for side in halves])
-        k = min(_NEIGHBOURS, size // 5)
-        for own, side in zip(scores, halves, strict=True):
-            nearest = nearest_neighbours(side[half], known, k, device="cpu")[1]
-            # Nearer neighbours weigh more, which also leaves few ties.
-            own.append((nearest >= size) @ np.linspace(1.5, 0.5, k))
-    x, y = map(np.concatenate, scores)
-    return [
-        _region(evidence, x, y, sides[0].rows, UNDERWEIGHT),
-        _region(evidence, -y, -x, sides[1].rows, _INVENTED),
-    ]
 
+    def __init__(self, evidence: Evidence, samples: Samples, points: Sequence[Numbers]) -> None:
+        self.evidence, self.sides = evidence, (samples.real, samples.fake)
+        spreads = np.maximum(np.vstack(points).std(axis=0), samples.tolerance)
+        halves = [n for side in self.sides for n in (side.split, len(side.rows) - side.split)]
+        powers = _WHITENINGS if min(halves) >= _LEAST_ROWS else ()
+        self.scores = [self._scored([x / spreads**power for x in points]) for power in powers]
 
-def _region(
-    evidence: Evidence, own: Numbers, other: Numbers, rows: Indices, ratio: float
-) -> Region | None:
-    """The set of low scores in which the other side most surely has less than `ratio`."""
-    order, n, m = own.argsort(kind="stable"), len(own), len(other)
-    edges = own[order[(_SHARES * n).astype(np.intp)]]
-    wanted, found = ((scores <= edges[:, None]).sum(axis=1) for scores in (own, other))
-    # Each image also scores its neighbours, which at most halves the evidence.
-    pvalues = evidence.too_few(found / 2, m, wanted / 2, n)
-    (lacking,) = np.nonzero(
-        (found * n < ratio * wanted * m) & (pvalues <= FALSE_ALARMS / len(edges))
-    )
-    if not len(lacking):
-        return None
-    best = lacking[pvalues[lacking].argmin()]
-    return Region(rows[order[: wanted[best]]], wanted[best] / n, found[best] / m)
+    def _scored(self, points: Sequence[Numbers]) -> list[Numbers]:
+        halves = [np.split(x, [side.split]) for x, side in zip(points, self.sides, strict=True)]
+        scores: list[list[Numbers]] = [[], []]
+        for half in 0, 1:
+            size = min(len(side[1 - half]) for side in halves)
+            known, k = np.vstack([x[1 - half][:size] for x in halves]), min(_NEIGHBOURS, size // 5)
+            for own, side in zip(scores, halves, strict=True):
+                nearest = nearest_neighbours(side[half], known, k, device="cpu")[1]
+                # Nearer neighbours weigh more, which also leaves few ties.
+                own.append((nearest >= size) @ np.linspace(1.5, 0.5, k))
+        return [*map(np.concatenate, scores)]
+
+    def region(self, side: int, ratio: float) -> Region | None:
+        """Where the other side most surely has less than `ratio` times this one's share."""
+        found, best = None, FALSE_ALARMS / len(_SHARES) / len(_WHITENINGS)
+        for x, y in self.scores:
+            own, other = (-y, -x) if side else (x, y)
+            order, n, m = own.argsort(kind="stable"), len(own), len(other)
+            for edge in own[order[(_SHARES * n).astype(np.intp)]]:
+                wanted, count = np.count_nonzero(own <= edge), np.count_nonzero(other <= edge)
+                # Each image also scores its neighbours, which at most halves the evidence.
+                pvalue = self.evidence.too_few(count / 2, m, wanted / 2, n)
+                if count * n < ratio * wanted * m and pvalue < best:
+                    rows = self.sides[side].rows[order[:wanted]]
+                    found, best = Region(rows, float(wanted / n), float(count / m)), pvalue
+        return found
 
 
 def check_kinds(evidence: Evidence, samples: Samples) -> tuple[list[Finding], list[Region | None]]:
-    """The findings, and the lost and the invented region."""
+    """The findings, and the region that the generator has lost and the one that it has invented."""
     real, fake = samples.reduced(samples.real.numbers), samples.reduced(samples.fake.numbers)
-    regions = lost, invented = lopsided(evidence, samples, (real, fake))
+    near = _Neighbourhoods(evidence, samples, (real, fake))
+    regions = lost, invented = [near.region(0, UNDERWEIGHT), near.region(1, _INVENTED)]
     findings = [Finding("modes", "no kind of image is lost or invented", "clear")]
     if lost:
-        # What comes back once each axis's mean and spread are put right was only displaced.
+        # Images that are only displaced pile up elsewhere, and come back once each axis's mean and
+        # spread are put right.
         stretch = real.std(axis=0) / np.maximum(fake.std(axis=0), samples.tolerance)
-        moved = real.mean(axis=0) + stretch * (fake - fake.mean(axis=0))
-        is_cause = lopsided(evidence, samples, (real, moved))[0]
+        moved = real, real.mean(axis=0) + stretch * (fake - fake.mean(axis=0))
+        is_cause = not near.region(1, _PILED_UP) or _Neighbourhoods(
+            evidence, samples, moved
+        ).region(0, UNDERWEIGHT)
         message = (
             f"a kind of image is missing or rare{_classes(evidence, lost.rows)}: {lost.share:.0%} "
             f"of the real images lie where only {lost.other:.1%} of the generated ones do"
@@ -175,12 +175,14 @@ def check_frame(evidence: Evidence, real: Survey, fake: Survey, unit: float) -> 
         message = f"a region is dead: the images hardly vary in {_place(dead)}"
         is_local = dead.mean() < _SCATTERED * np.mean(real.spread > 2 * least)
         rank = Rank.STUCK if is_local else Rank.DIVERSITY
-        findings.append(Finding("dead", message, rank=rank, symptom_of=frozenset({"modes"})))
+        findings.append(
+            Finding("dead", message, rank=rank, size=math.inf, symptom_of=frozenset({"modes"}))
+        )
     if marked.any():
         worst = 255 * np.abs(fake.mean - real.mean)[marked].max()
         message = f"the mean image is off by up to {worst:.3g} grey levels in {_place(marked)}"
         findings.append(
-            Finding("pixels", message, rank=Rank.PATTERN, size=1e3, symptom_of=IMAGE_CAUSES)
+            Finding("pixels", message, rank=Rank.PATTERN, size=math.inf, symptom_of=IMAGE_CAUSES)
         )
     return findings
 

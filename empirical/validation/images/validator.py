@@ -35,13 +35,14 @@ from empirical.validation.inputs import Data, Generated
 from empirical.validation.pictures import Histogram
 from empirical.validation.report import Validation
 from empirical.validation.samples import Samples
+from empirical.validation.scores import same_law_pvalue
 from empirical.validation.validator import Validator
 from empirical.validation.variables import Number, Variable
 from empirical.validation.views.view import View
 
 _LEAST_DRAWS, _MOST_DRAWS = 5000, 10**6
 # Without an encoder, density and coverage take this many images a side.
-_PIXEL_NEIGHBOURS = 2500
+_PIXEL_NEIGHBOURS = 2000
 
 
 def are_images(
@@ -219,10 +220,13 @@ class ImageValidator(Validator):
         trial = _Trial(self, fake, features)
         with one_blas_thread():
             report = self._judge(generated, findings, None, None, trial.views, trial.checks)
+            statistics = trial.statistics
+            # The table of pixels is too coarse to show fine texture, so there are two tests.
+            if report.pvalue and (second := same_law_pvalue(statistics)):
+                report = replace(report, pvalue=min(2 * report.pvalue, 2 * second, 1.0))
             copies = trial.copies if "copies" in report.causes else None
-            tables = trial.judged_on, trial.statistics
+            tables = trial.judged_on, statistics
             sheets = gallery(self.real, fake, tables, trial.lost, trial.invented, copies)
-        statistics = trial.statistics
         kinds = {number.column: "statistic" for number in statistics.numbers}
         columns = {v.column: Histogram.of(v) for v in statistics.variables}
         return replace(

@@ -18,17 +18,17 @@ from empirical.validation.variables import Number, Variable
 from empirical.validation.views import all_views
 from empirical.validation.views.view import View
 
-# What each fault is called in a sentence.
+# What is said of the images for each fault.
 _FAULTS = {
-    "checkerboard": "the images have a checkerboard or stripes",
-    "compression": "the images have compression blocks, as from JPEG",
-    "levels": "the images have too few grey levels",
-    "noise": "the images are noisy",
-    "blur": "the images are blurred",
-    "colour": "the images have a colour cast",
-    "brightness": "the images are too dark or too bright",
-    "contrast": "the images have the wrong contrast",
-    "texture": "the images have the wrong texture",
+    "checkerboard": "have a checkerboard or stripes",
+    "compression": "have compression blocks, as from JPEG",
+    "levels": "have too few grey levels",
+    "noise": "are noisy",
+    "blur": "are blurred",
+    "colour": "have a colour cast or the wrong saturation",
+    "brightness": "are too dark or too bright",
+    "contrast": "have the wrong contrast",
+    "texture": "have the wrong texture",
 }
 NAMED_FAULTS = frozenset({*_FAULTS, "dead"})
 IMAGE_CAUSES = NAMED_FAULTS | ANY_CAUSE | {"pixels", "features"}
@@ -39,15 +39,17 @@ _SIDE_EFFECT_OF = {
     "levels": {"contrast", "colour", "brightness"},
     "noise": {"checkerboard", "compression", "levels"},
     "blur": {"compression", "contrast"},
-    "colour": {"noise", "compression", "levels"},
-    "brightness": {"noise", "colour"},
-    "contrast": {"noise", "blur", "levels", "brightness", "compression"},
+    "colour": {"contrast", "noise", "compression", "levels"},
+    "brightness": {"levels", "noise", "colour"},
+    "contrast": {"noise", "blur", "levels", "brightness", "compression", "checkerboard"},
     "texture": NAMED_FAULTS,
 }
 # A statistic's unit is its spread between real images, and at least this: a share of the pixels'
 # unit for a level, and else in its own terms. So an amplitude may be 4% off at the usual tolerance.
 _LEAST_UNITS: dict[Form, float] = {"level": 0.4, "amplitude": 0.4, "ratio": 0.4, "share": 1.0}
 _ONE_SIDED = 0.6  # the share of W₁ that is a shift of the mean, for there to be too much or little
+_MOST_LEVELS = 0.4  # No other fault leaves this share more of the grey levels unused.
+_SOME = 0.3  # Only some images have a fault if the median moves by this share of the mean's move.
 _AXES = 64
 _REACH = 4.0  # the least distance, in units, at which values are clipped
 
@@ -172,5 +174,7 @@ def _finding(number: Number, statistic: Statistic, by_content: float) -> Finding
     causes = {cause, "dead", *_SIDE_EFFECT_OF[cause]}
     causes |= {"modes"} if by_content / shift > 1 / 2 else set()
     rank = Rank.DIVERSITY if cause == "texture" else Rank.SPECIFIC
-    message = f"{_FAULTS[cause]}: {statistic.name} {size}"
+    rank = Rank.STUCK if cause == "levels" and shift > _MOST_LEVELS else rank
+    which = "some" if np.median(moves) / shift < _SOME else "the"
+    message = f"{which} images {_FAULTS[cause]}: on average, {statistic.name} {size}"
     return Finding(cause, message, rank=rank, symptom_of=frozenset(causes))
