@@ -113,7 +113,7 @@ class Number(_Variable):
         return f"{round(value, places) + 0.0:.12g}"
 
     def show_spread(self, spread: float) -> str:
-        return f"{spread / _DAY:.3g} days" if self.is_date else f"{spread:.3g}"
+        return f"{spread / _DAY:.3g} days" if self.is_date else f"{float(f'{spread:.3g}'):g}"
 
 
 @dataclass(frozen=True)

@@ -135,3 +135,23 @@ def test_a_checkpoint_is_validated_for_its_own_family_and_order(command, rng):
     assert (report["verdict"], report["q"], report["optimum"]["h"]) == ("pass", 1, "relu")
     assert report["floor"] == pytest.approx(solve1d(data, "relu", q=1).distance)
     assert "seeds 0, 1" in command(validate).stderr
+
+
+def test_a_lacking_column_fails_and_options_settle_the_columns(validate):
+    pd.read_csv("good.csv").drop(columns="kind").to_csv("lacking.csv", index=False)
+    result = validate("--generated lacking.csv --data real.csv")
+    assert (result.exit_code, "lacks the column kind" in result.stdout) == (1, True)
+    result = validate("--generated lacking.csv --data real.csv --group-column kind --type y=key")
+    assert "y (a key), kind (the groups)" in result.stdout
+    assert (
+        "in the data too"
+        in validate("--generated good.csv --data real.csv --holdout real.csv").stderr
+    )
+
+
+def test_compare_prints_each_format(validate, command):
+    compare = "compare --data real.csv --ignore kind collapsed.npy good.csv"
+    assert json.loads(command(f"{compare} --json").stdout)["order"] == ["good.csv", "collapsed.npy"]
+    assert command(f"{compare} --csv").stdout.splitlines()[1].startswith("1,good.csv,pass,")
+    assert command(f"{compare} --latex").stdout.startswith(r"\begin{tabular}")
+    assert "given twice" in command(f"{compare} good.csv").stderr

@@ -154,7 +154,10 @@ class _Counts:
         columns = self.evidence.gap.by_column.values()
         worst = max((view.size for view in columns if view.fails), default=0.0)
         is_slight = worst > _MOST_MOVED * np.sqrt(lacking)
-        if self._excess_of_strays > min(_MOSTLY_ASTRAY, lacking / 2) or is_slight:
+        # The clusters of a table with levels or counts are mostly one column's own.
+        is_table = self.samples.categories or any(n.scale.step for n in self.samples.numbers)
+        is_own = self.is_search and is_table and len(self.samples.variables) > _NAMED and worst
+        if self._excess_of_strays > min(_MOSTLY_ASTRAY, lacking / 2) or is_slight or is_own:
             return replace(
                 finding, rank=Rank.DIVERSITY, symptom_of=ANY_CAUSE - {"between", "modes"}
             )
