@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -83,7 +84,9 @@ class _Conditional:
         try:
             return self.model(noise, labels)
         except (RuntimeError, ValueError, IndexError):
-            return self.model(noise, one_hot)
+            with suppress(RuntimeError, ValueError, IndexError):
+                return self.model(noise, one_hot)
+            raise
 
 
 def train_mode_note(generator: Any) -> str | None:

@@ -24,8 +24,6 @@ MOST_MODES, MOST_UNITS = 10_000, 64
 MOST_VALUES = 10**9  # that a model is asked for
 # By default: enough rows to resolve a twentieth of the tolerance, within these limits.
 _USUAL_DRAWS, _MOST_DRAWS, _MOST_DEFAULT_VALUES = 100_000, 2 * 10**6, 5 * 10**7
-# An optional second argument takes the labels if it has one of these names.
-_LABEL_NAMES = ("y", "c", "label", "labels", "classes")
 
 
 @dataclass(frozen=True)
@@ -52,10 +50,6 @@ class Settings:
             raise ValueError(f"{given[0]} and {given[1]} name two families; give one of them")
         if h is not None:
             checked_family(h, "normal", q)
-        if rank is not None and q == 1:
-            raise ValueError(
-                "the best linear generator is known for q = 2 only; leave out q or rank"
-            )
         rank = None if rank is None else whole_number(rank, "rank", 1)
         slope = None if lipschitz is None else positive_number(lipschitz, "lipschitz")
         units = None if units is None else whole_number(units, "units", 1, MOST_UNITS)
@@ -146,24 +140,24 @@ def drawn(
         return generator, None
     options = {"latent_dim": latent_dim, "likely_dim": likely_dim, "progress": progress}
     options["flatten"] = flatten
-    if not (data.classes and _takes_labels(model)):
+    second = _second_parameter(model)
+    if second and second.default is second.empty and not data.classes:
+        raise ValueError(f"the generator takes {second.name!r} besides its noise; pass labels")
+    if not (second and data.classes):
         return draw(generator if model is None else model, count, rng=rng, **options), None  # type: ignore[arg-type]
     rows = rng.integers(data.n, size=count)
-    column, names = data.classes.column, data.classes.names
-    # A module embeds whole numbers as they are, and other classes by their place in sorted order.
-    is_whole = all(name.isdecimal() for name in names)
-    given = (np.array([*map(int, names)]) if is_whole else np.arange(len(names)))[
-        data.classes.of_row
-    ]
+    column, given = data.classes.column, data.classes.codes
     samples = draw(model, count, labels=given[rows], rng=rng, **options)  # type: ignore[arg-type]
     return samples, np.array(column.display(rows.tolist()))
 
 
-def _takes_labels(model: Any) -> bool:
+def _second_parameter(model: Any) -> inspect.Parameter | None:
+    """The one that takes labels: it is required, or None by default."""
     try:
         parameters = [*inspect.signature(getattr(model, "forward", model)).parameters.values()]
     except (TypeError, ValueError):
-        return False
+        return None
     if len(parameters) < 2 or parameters[1].kind is not parameters[1].POSITIONAL_OR_KEYWORD:
-        return False
-    return parameters[1].default is parameters[1].empty or parameters[1].name in _LABEL_NAMES
+        return None
+    default = parameters[1].default
+    return parameters[1] if default is None or default is parameters[1].empty else None

@@ -25,8 +25,8 @@ _NUMERIC = "gap", "low", "high", "distance"
 class Comparison:
     """The report on each generator, by name, best first.
 
-    Those that fail come after the rest, and last of all those that copy the data or emit what it
-    cannot hold. Within each of these three groups the order is by the gap's interval.
+    Passes come first, then inconclusive verdicts, then failures, and last of all those that copy
+    the data or emit what it cannot hold. Within each group the order is by the gap's interval.
     """
 
     reports: Mapping[str, Validation]
@@ -186,10 +186,16 @@ def _group(report: Validation) -> int:
     return 2 if _DISQUALIFYING & {*report.causes} else int(report.verdict == "fail")
 
 
-def _standing(report: Validation) -> tuple[int, bool, float, float]:
+def _standing(report: Validation) -> tuple[int, bool, bool, float, float]:
     """The interval's upper end still tells passing generators apart, whose gaps may all be 0."""
     copied = report.copies["share"] if report.copies else 0.0
-    return _group(report), not report.interval, copied, sum(report.interval or ())
+    return (
+        _group(report),
+        report.verdict != "pass",
+        not report.interval,
+        copied,
+        sum(report.interval or ()),
+    )
 
 
 def _is_tie(first: Validation, second: Validation) -> bool:

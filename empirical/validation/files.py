@@ -82,11 +82,14 @@ def _data_and_options(
         raise ValueError("give either --labels or --label-column")
     if [*generated, data, options["holdout"]].count("-") > 1:
         raise ValueError("only one file can come from standard input")
+    encoding = options["layout"]["encoding"]
     options |= {
-        "labels": read_matrix(labels).values if labels else label_column,
-        "generated_labels": read_matrix(generated_labels).values if generated_labels else None,
+        "labels": read_matrix(labels, encoding=encoding).values if labels else label_column,
+        "generated_labels": read_matrix(generated_labels, encoding=encoding).values
+        if generated_labels
+        else None,
         "groups": group_column,
-        "modes": _centres(modes, notes) if modes else None,
+        "modes": _centres(modes, notes, encoding) if modes else None,
     }
     options = {name: value for name, value in options.items() if value is not None}
     if data is not None:
@@ -95,10 +98,10 @@ def _data_and_options(
     return known.data(), {**known.options, **options}
 
 
-def _centres(source: str, notes: list[str]) -> Any:
+def _centres(source: str, notes: list[str], encoding: str | None) -> Any:
     """A file with a header gives its columns by name."""
     if os.path.isfile(source):
-        centres = read_centre_file(source)
+        centres = read_centre_file(source, encoding=encoding)
         notes += centres.notes
         named = dict(zip(centres.names, centres.values.T, strict=True))
         return named if centres.named else centres.values
@@ -118,8 +121,8 @@ def _from_checkpoint(
     settings, known = run.settings, {}
     if settings.h:
         known = {"h": settings.h, "q": settings.q or 1}
-    elif settings.generator == "linear" and settings.q == 2:
-        known = {"rank": settings.latent_dim}
+    elif settings.generator == "linear" and settings.q:
+        known = {"rank": settings.latent_dim, "q": settings.q}
     if known and not _FAMILIES & {*options}:
         options = known | options
         said = " and ".join(f"{name} = {options[name]}" for name in known)

@@ -59,10 +59,9 @@ class Finding:
             return False
         if self.columns and other.columns and not {*self.columns} & {*other.columns}:
             return False
-        # A slight move of a column does not account for a gross fault in its dependence.
-        is_move = self.rank == Rank.SPECIFIC and self.cause in ("location", "scale", "labels")
-        if self.rank != other.rank and not (is_move and other.rank == Rank.PATTERN):
+        if self.rank != other.rank:
             return self.rank < other.rank
+        # A slight fault in a column does not account for a gross one in its dependence.
         return self.size > other.size / (1 if self.cause == other.cause else 2)
 
 
@@ -74,6 +73,8 @@ def diagnose(findings: Iterable[Finding]) -> list[Finding]:
     found.sort(key=lambda finding: (finding.rank, -finding.size))
     kept: list[Finding] = []
     for finding in found:
+        if any(f.message == finding.message for f in kept if f.columns == finding.columns):
+            continue
         later = (f for f in found if f.rank == finding.rank and not f.symptom_of)
         if not finding.symptom_of or not any(f.explains(finding) for f in (*kept, *later)):
             kept.append(finding)

@@ -24,6 +24,9 @@ _BLOCKS = 40
 _LEAST_OVERLAP, _LEAST_WINDOWS, _PROBES = 2, 50, 8
 # A random subset of windows has holes. They are bridged up to this many strides.
 _LONGEST_HOLE = 8
+_COMPARED_ROWS, _COMPARED_COLUMNS, _FIRST_CHANNEL = 2000, 128, 6
+_SAME_SERIES = 0.05  # 1 − correlation, with room for the joins between several series
+_WINDOWS = "overlapping windows of a series"
 
 
 @dataclass(frozen=True)
@@ -85,8 +88,32 @@ def repeated_rows(own: Hashes, other: Hashes) -> Groups | None:
 def overlapping_windows(columns: Sequence[Floats]) -> Groups | None:
     """Runs of consecutive windows, if each row repeats the end of another. Rows may be shuffled."""
     n, d = len(columns[0]), len(columns)
-    if n < _LEAST_WINDOWS:
+    if n < _LEAST_WINDOWS or d < 2:
         return None
+    if _slides(np.array([column[:_COMPARED_ROWS] for column in columns[:_COMPARED_COLUMNS]])):
+        return Groups(np.arange(n) * _BLOCKS // n, _WINDOWS)
+    # With several channels, each after the other, only the first columns are one series.
+    return _chained(columns) or (_chained(columns[:_FIRST_CHANNEL]) if d > _FIRST_CHANNEL else None)
+
+
+def _slides(columns: Floats) -> bool:
+    """Whether a column of each row is a later column of the row before, on whatever scale."""
+    centred = np.nan_to_num(columns)
+    centred /= np.maximum(np.abs(centred).max(axis=1, keepdims=True), 1e-300)
+    after, before = (x - x.mean(axis=1, keepdims=True) for x in (centred[:, 1:], centred[:, :-1]))
+    after, before = (
+        x / np.maximum(np.linalg.norm(x, axis=1, keepdims=True), 1e-9) for x in (after, before)
+    )
+    apart = 1 - after @ before.T
+    # Rows that are merely sorted or alike are no nearer to another column than to their own.
+    usual = np.minimum(1 - before @ before.T, apart.diagonal()[:, None])
+    is_shifted = np.triu((apart < _SAME_SERIES) & (apart < usual / 5 - 1e-12), 1).any(axis=1)
+    return bool(is_shifted.sum() >= max(len(columns) / 4, 1))
+
+
+def _chained(columns: Sequence[Floats]) -> Groups | None:
+    """Rows in any order, by the values that they share exactly."""
+    n, d = len(columns[0]), len(columns)
     probes = np.linspace(0, n - 1, _PROBES + 2).astype(np.intp)[1:-1]
     strides = (s for s in range(1, d - _LEAST_OVERLAP + 1) if _most_continue(columns, probes, s))
     stride = next(strides, None)
@@ -95,7 +122,7 @@ def overlapping_windows(columns: Sequence[Floats]) -> Groups | None:
     for shift in range(2 * stride, min(_LONGEST_HOLE * stride, d - _LEAST_OVERLAP) + 1, stride):
         if np.mean(successors < 0) > 1 / n**0.5:
             successors = np.where(successors < 0, _successors(columns, shift), successors)
-    return Groups(_runs(successors, math.ceil(n / _BLOCKS)), "overlapping windows of a series")
+    return Groups(_runs(successors, math.ceil(n / _BLOCKS)), _WINDOWS)
 
 
 def _most_continue(columns: Sequence[Floats], probes: Indices, stride: int) -> bool:

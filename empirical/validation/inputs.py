@@ -26,6 +26,7 @@ class Classes:
     names: Sequence[str]
     of_row: Indices
     column: Column  # the same, as a category
+    codes: Indices  # the same, as a model embeds them
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ class Data:
             table,
             judged,
             aside,
-            _classes(label, table.n) if label else None,
+            _classes(label, table.n, labels) if label else None,
             groups_of(group) if group else None,
             group.name if group and "the groups" in named else None,
             tuple(remarks),
@@ -225,7 +226,7 @@ def _beside_rows(values: Any, name: str, n: int, like: Classes | None = None) ->
     return as_table({"label": array}, types={"label": "category"}, like=model).columns[0]
 
 
-def _classes(column: Column, n: int) -> Classes:
+def _classes(column: Column, n: int, given: Any) -> Classes:
     levels = [*column.levels, "(empty)"] if np.isnan(column.values).any() else [*column.levels]
     if len(levels) > min(MOST_CLASSES, n // 2):
         raise ValueError(f"labels has {len(levels)} classes for {n} rows; pass classes, not values")
@@ -234,7 +235,12 @@ def _classes(column: Column, n: int) -> Classes:
         order = np.argsort([*map(float, levels)])
     except ValueError:
         order = np.arange(len(levels))
-    return Classes([printable(levels[i])[:60] for i in order], order.argsort()[codes], column)
+    # A pandas category has codes of its own, and whole numbers are theirs.
+    of_row, own = order.argsort()[codes], getattr(getattr(given, "cat", given), "codes", None)
+    if all(level.isdecimal() and len(level) < 10 for level in levels):
+        own = np.array([*map(int, levels)])[codes]
+    names = [printable(levels[i])[:60] for i in order]
+    return Classes(names, of_row, column, of_row if own is None else np.asarray(own, np.intp))
 
 
 def _lined_up(

@@ -64,14 +64,14 @@ class ColumnLine:
 
 @dataclass(frozen=True)
 class ClassLine:
-    """One class of a conditional generator. With too few rows to judge, it has no gap."""
+    """One class of a conditional generator. With too few rows to judge, it has no gap or result."""
 
     name: str
     n_real: int
     n_generated: int
     gap: float | None
     worst_view: str
-    passed: bool
+    passed: bool | None
 
 
 @dataclass(frozen=True)
@@ -256,7 +256,7 @@ class Validation:
                 "worst view": one.worst_view,
                 "result": "" if one.gap is None else "ok" if one.passed else "FAIL",
             }
-            for one in sorted(self.classes, key=lambda one: one.passed)
+            for one in sorted(self.classes, key=lambda one: one.passed is not False)
         ]
 
     def __str__(self) -> str:

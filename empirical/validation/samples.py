@@ -21,7 +21,7 @@ from empirical.validation.groups import (
     repeated_rows,
     row_hashes,
 )
-from empirical.validation.scale import is_single
+from empirical.validation.scale import decimals, is_single
 from empirical.validation.variables import Category, Number, Variable
 
 Singles = NDArray[np.float32]
@@ -33,7 +33,8 @@ _MOST_ROWS, _MOST_VALUES, _LEAST_ROWS = 100_000, 2 * 10**7, 10_000
 _MOST_LEARNT, _MOST_HELD = 6000, 12_000
 # Distances between rows are taken on this many principal axes, found from this many rows.
 _AXES, _AXIS_ROWS = 64, 1024
-_LEVEL_AXES = 8
+_LEVEL_AXES = 8  # the bytes of a hash
+_FINE_ROUNDING = 1e-3  # in units
 
 
 @dataclass(frozen=True)
@@ -44,9 +45,13 @@ class Part:
     numbers: Singles  # (rows, numeric variables), compressed
     blurred: Singles  # the same with normal noise as wide as the tolerance
     codes: Indices  # (rows, categorical variables)
+    ranks: Indices  # the same levels, by how common they are in the learning rows
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def first(self, count: int) -> "Part":
+        return Part(*(rows[:count] for rows in vars(self).values()))
 
 
 @dataclass(frozen=True)
@@ -88,7 +93,8 @@ class Samples:
         self.label = next((i for i, v in enumerate(self.categories) if v.column == label), None)
         real_groups = groups[0] or (self._found_groups(0) if find_groups else None)
         # A generator that repeats itself where the data does not is at fault.
-        fake_groups = groups[1] or (self._found_groups(1) if real_groups else None)
+        fake_groups = groups[1] or (self._like_groups(groups[0]) if groups[0] else None)
+        fake_groups = fake_groups or (self._found_groups(1) if real_groups else None)
         self.real = self._side([v.real for v in self.ordered], real_groups, "real")
         self.fake = self._side([v.fake for v in self.ordered], fake_groups, "generated")
 
@@ -108,7 +114,7 @@ class Samples:
 
     @cached_property
     def hashes(self) -> tuple[Hashes, Hashes]:
-        """Of every row. A copy is still one after it has passed through float32."""
+        """Of every row."""
         pairs = [_in_one_precision(v) for v in self.numbers]
         pairs += [(v.real, v.fake) for v in self.categories]
         return row_hashes(x for x, _ in pairs), row_hashes(y for _, y in pairs)
@@ -160,8 +166,7 @@ class Samples:
     def points(self, numbers: Singles, codes: Indices) -> Singles:
         """Rows as points, with two levels of a category about as far apart as two values are."""
         levels = [
-            places[column.clip(max=len(places) - 1)]
-            for places, column in zip(self._level_places, codes.T, strict=True)
+            places[column] for places, column in zip(self._level_places, codes.T, strict=True)
         ]
         return np.hstack([self.reduced(numbers), *levels])
 
@@ -175,21 +180,49 @@ class Samples:
 
     @cached_property
     def _level_places(self) -> list[Singles]:
-        """One-hot, or else random unit vectors. The last place is for all invented levels."""
-        rng, places = self.stream("levels"), []
+        """One-hot, or else unit vectors drawn from the levels' names.
+
+        Codes would not do: a level that only the generator has would then give its side away.
+        """
+        places = []
         for category in self.categories:
             if category.known <= _LEVEL_AXES:
-                places.append(np.eye(category.known + 1, category.known, dtype=np.float32))
+                places.append(np.eye(len(category.levels), category.known, dtype=np.float32))
             else:
-                vectors = rng.standard_normal((category.known + 1, _LEVEL_AXES), np.float32)
-                places.append(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+                vectors = _name_hashes(category).view(np.int8).reshape(-1, _LEVEL_AXES) + 0.5
+                vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+                places.append(vectors.astype(np.float32))
         return places
+
+    @cached_property
+    def _level_ranks(self) -> list[Indices]:
+        ranks = []
+        for index, category in enumerate(self.categories):
+            learnt = np.concatenate([s.codes[: s.split, index] for s in (self.real, self.fake)])
+            counts = np.bincount(learnt, minlength=len(category.levels))
+            ranks.append(np.lexsort((_name_hashes(category), -counts)).argsort())
+        return ranks
 
     def _found_groups(self, side: int) -> Groups | None:
         numbers = [v for v in self.variables if isinstance(v, Number)]
         columns = [(v.real, v.fake)[side] for v in numbers]
         windows = overlapping_windows(columns) if columns else None
         return windows or repeated_rows(self.hashes[side], self.hashes[1 - side])
+
+    def _like_groups(self, groups: Groups) -> Groups | None:
+        """Generated groups, by the columns that never change within a real one, if they tell."""
+        first = np.zeros(groups.ids.max() + 1, np.intp)
+        first[groups.ids] = np.arange(len(groups.ids))
+        fixed = [
+            v
+            for v in self.variables
+            if np.array_equal(v.real, v.real[first[groups.ids]], equal_nan=True)
+        ]
+        count = len(np.unique(groups.ids))
+        if not fixed or len(np.unique(row_hashes(v.real for v in fixed))) < count / 2:
+            return None
+        ids = np.unique(row_hashes(v.fake for v in fixed), return_inverse=True)[1]
+        return Groups(ids, groups.reason)
 
     def _side(self, columns: list[Numbers], groups: Groups | None, name: str) -> Side:
         size, rng, count = len(columns[0]), self.stream(name), len(self.numbers)
@@ -211,7 +244,9 @@ class Samples:
         blurred = self.stream(f"blur {name}").standard_normal(numbers.shape, np.float32)
         blurred *= self.tolerance
         blurred += numbers
-        return Part(side.rows[part], numbers, blurred, side.codes[part])
+        codes = side.codes[part]
+        ranks = np.array([r[c] for r, c in zip(self._level_ranks, codes.T, strict=True)], np.intp)
+        return Part(side.rows[part], numbers, blurred, codes, ranks.reshape(codes.T.shape).T)
 
 
 def _fingerprint(variable: Variable) -> float:
@@ -221,8 +256,18 @@ def _fingerprint(variable: Variable) -> float:
     return abs(float(values @ np.sin(math.e * np.arange(len(values)) ** 2)))
 
 
+def _name_hashes(category: Category) -> Hashes:
+    sums = [zlib.crc32(level.encode(errors="replace")) for level in category.levels]
+    return row_hashes([np.array(sums), np.zeros(1)])
+
+
 def _in_one_precision(number: Number) -> tuple[Numbers, Numbers]:
-    if not (is_single(number.ordered_real) or is_single(number.ordered_fake)):
+    """A copy is still one after it has been written with fewer digits, or as float32."""
+    sides = number.ordered_real, number.ordered_fake
+    fewer, more = sorted(map(decimals, sides))
+    if fewer < more and 10**-fewer < _FINE_ROUNDING * number.scale.unit:
+        return number.real.round(int(fewer)), number.fake.round(int(fewer))
+    if not any(map(is_single, sides)):
         return number.real, number.fake
     with np.errstate(over="ignore"):
         return number.real.astype(np.float32), number.fake.astype(np.float32)

@@ -16,6 +16,7 @@ _LEAST_DEPARTURES = 3.0
 _CODE_DISTANCE = 3.0
 # How far from a whole number of steps a value on a lattice may lie, as float32 leaves it.
 _OFF_LATTICE = 2e-3
+_MOST_DECIMALS = 9
 _FINEST_STEP = 1e-7  # as a share of the range
 _FARTHEST = 1e60  # in units: a diverged generator must fail, not overflow
 
@@ -95,6 +96,15 @@ def is_single(values: Floats) -> bool:
     few = values[:: max(len(values) // 32, 1)]
     few = few[np.abs(few) < np.finfo(np.float32).max]
     return bool((few == few.astype(np.float32)).all() and (few != np.rint(few)).any())
+
+
+def decimals(values: Floats) -> float:
+    """How many decimal places the values were written with, to judge by a few."""
+    few = values[:: max(len(values) // 32, 1)]
+    few = few[np.abs(few) < 1e6]
+    scaled = np.multiply.outer(10.0 ** np.arange(_MOST_DECIMALS), few)
+    is_whole = (np.abs(scaled - np.rint(scaled)) <= 4 * EPS * np.abs(scaled)).all(axis=1)
+    return float(is_whole.argmax()) if len(few) and is_whole.any() else math.inf
 
 
 def _without_code(ordered: Floats) -> Floats:

@@ -85,7 +85,7 @@ def class_lines(samples: Samples, gap: Gap) -> tuple[ClassLine, ...]:
     worst = {one.view.group: one for one in reversed(gap.views)}
     lines = []
     for name, real, fake in zip(label.levels, *label.counts(), strict=True):
-        size, passed = (worst[name].size, not worst[name].fails) if name in worst else (None, True)
+        size, passed = (worst[name].size, not worst[name].fails) if name in worst else (None, None)
         view = worst[name].view.name.partition(", where ")[0] if size else ""
         lines.append(ClassLine(name, int(real), int(fake), size, view, passed))
     return tuple(sorted(lines, key=lambda line: (len(line.name), line.name)))

@@ -161,12 +161,16 @@ class Validator:
         evidence = Evidence(
             generated, samples, judged, reference, gap, holdout, centres, self.data.classes, slope
         )
-        findings += checks(evidence)
+        unjudged = [c for c in self.data.table.columns if c.kind in ("key", "text")]
+        findings += checks(evidence := replace(evidence, unjudged=unjudged))
         if samples.real.groups and (effect := samples.design_effects[0]) > 1.5:
             message = (
                 f"the real rows are not independent ({samples.real.groups.reason}), so "
                 f"{samples.real.size} of them count as about {samples.real.size / effect:.0f}"
             )
+            findings.append(Finding("groups", message, "remark"))
+        if self.data.groups and not samples.fake.groups and gap.verdict == "fail":
+            message = "the generated rows were taken as independent; give any groups as a column"
             findings.append(Finding("groups", message, "remark"))
         diagnosis = diagnose(findings)
         doubts = [finding.message for finding in findings if finding.role == "doubt"]
@@ -213,7 +217,7 @@ class Validator:
             optimum=reference.optimum,
             gap=gap.size,
             noise=gap.views[0].noise if gap.views else 0.0,
-            interval=gap.interval,
+            interval=gap.interval if gap.views else None,
             worst_view=gap.views[0].view.name if gap.views else "",
             resolution=gap.resolution(),
             pvalue=scores.same_law_pvalue(judged),
@@ -247,7 +251,7 @@ class Validator:
             reference = against_line(matrices, settings.h, q, tolerance, rng)
         elif settings.rank:
             reference = against_linear(
-                matrices, settings.rank, tolerance, rng, progress=self.progress
+                matrices, settings.rank, q, tolerance, rng, progress=self.progress
             )
         elif settings.lipschitz:
             reference = against_lipschitz(matrices, settings.lipschitz, q, rng)

@@ -57,20 +57,24 @@ class Cells:
         cells = _nearest(points, centres)
         return cells, np.linalg.norm(points - centres[cells], axis=1)
 
-    def gaps(self, units: Floats, chosen: Numbers) -> Floats:
-        """For each chosen mode, at most its distance to the others, in the data's units."""
-        kept = np.flatnonzero((self.owners >= 0) & chosen[self.owners])
-        centres, owners, radii = self.centres[kept] * units, self.owners[kept], self.radii[kept]
-        gaps = np.full(len(chosen), np.inf)
-        for centre, owner, radius in zip(centres, owners, radii, strict=True):
-            lines = centres[owners != owner] - centre
+    def regions(self, units: Floats) -> tuple[Indices, Floats]:
+        """Cells joined where they touch, and for each region at most its distance to the others.
+
+        `units` has the data's unit along each axis.
+        """
+        centres, gaps = self.centres * units, np.zeros((len(self.centres),) * 2)
+        for cell, centre in enumerate(centres):
+            lines = centres - centre
             lengths = np.maximum(np.linalg.norm(lines, axis=1), 1e-300)
             # How far an ellipsoid of radius 1 reaches along each line.
             reach = np.linalg.norm(lines * units / self.weights, axis=1) / lengths
-            gaps[owner] = min(
-                gaps[owner], (lengths - reach * (radius + radii[owners != owner])).min()
-            )
-        return np.maximum(gaps[chosen], 0)
+            gaps[cell] = lengths - reach * (self.radii + self.radii[cell])
+        regions = np.unique(_components(gaps <= 1e-300), return_inverse=True)[1]
+        nearest = np.full(regions.max() + 1, np.inf)
+        np.minimum.at(
+            nearest, regions, np.where(regions == regions[:, None], np.inf, gaps).min(axis=1)
+        )
+        return regions, nearest
 
 
 def dithered(samples: Samples, numbers: Numbers, stream: str) -> Numbers:
@@ -123,13 +127,18 @@ def found_cells(samples: Samples) -> Cells:
         squares[cell] = np.square(lines).sum(axis=1)
     # In many dimensions, much of the distance between two centres is their own error.
     apart = squares - errors - errors[:, None]
-    joined = apart <= _VALLEY * (np.sqrt(towards) + np.sqrt(towards.T))
-    modes = np.arange(k)
-    while not np.array_equal(lowest := np.where(joined, modes, k).min(axis=1), modes):
-        modes = lowest
+    modes = _components(apart <= _VALLEY * (np.sqrt(towards) + np.sqrt(towards.T)))
     is_mode = np.bincount(modes, counts, k) >= _SMALLEST_MODE
     owners = np.where(is_mode[modes], is_mode.cumsum()[modes] - 1, -1)
     return Cells.around(centres, owners, points, samples.tolerance)
+
+
+def _components(joined: Numbers) -> Indices:
+    """For each node of a graph, the first node that it is connected to."""
+    nodes = np.arange(k := len(joined))
+    while not np.array_equal(lowest := np.where(joined, nodes, k).min(axis=1), nodes):
+        nodes = lowest
+    return nodes
 
 
 def _drawn(samples: Samples) -> slice:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from analytic.files import Column
 from empirical.validation.checks.cells import Cells, found_cells
 from empirical.validation.gap import Gap
 from empirical.validation.inputs import Classes, Generated
@@ -24,6 +25,7 @@ class Evidence:
         judged: The generator and the optimum of its family, or else `samples` again.
         holdout: Real rows that training never saw, in the generator's place.
         centres: The modes' centres, as one value for each numeric column in the table's order.
+        unjudged: The data's keys and free text.
     """
 
     generated: Generated
@@ -35,6 +37,7 @@ class Evidence:
     centres: Sequence[Sequence[float]] | None
     classes: Classes | None
     slope: SlopeLimit | None
+    unjudged: Sequence[Column] = ()
 
     @property
     def has_family(self) -> bool:
@@ -50,6 +53,12 @@ class Evidence:
     @cached_property
     def found_cells(self) -> Cells:
         return found_cells(self.samples)
+
+    def size_beside(self, column: str, *, is_cause: bool) -> float:
+        """A size that lists a finding just before its column's own view, or else just after."""
+        judged = self.gap.by_column.get(column)
+        size = judged.size if judged else 0.0
+        return 1.002 * max(size, self.samples.tolerance) if is_cause else 0.98 * size
 
     def too_few(self, count: Any, size: int, expected: Any, expected_size: int) -> Any:
         """As the function of this name, for rows that may come in groups."""

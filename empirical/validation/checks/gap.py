@@ -33,11 +33,30 @@ def check_gap(evidence: Evidence, rng: np.random.Generator) -> list[Finding]:
             Finding(cause, message, "explanation", Rank.KNOWN_MISTAKE)
             for cause, message in reference.lookalikes.items()
         ]
+    findings += _unjudged_classes(evidence)
     causes = ["location", "scale", "shape"] if evidence.judged.numbers else []
     causes += ["dependence", "direction", "joint"] if len(evidence.judged.variables) > 1 else []
     causes += ["labels"] if evidence.judged.label is not None else []
     message = "no view shows this as a cause"
     return findings + [Finding(cause, message, "clear") for cause in causes]
+
+
+def _unjudged_classes(evidence: Evidence) -> list[Finding]:
+    samples = evidence.judged
+    if samples.label is None:
+        return []
+    label, judged = (
+        samples.categories[samples.label],
+        {one.view.group for one in evidence.gap.views},
+    )
+    counts = label.counts()[0][[level not in judged for level in label.levels]]
+    share = counts.sum() / len(label.real)
+    message = (
+        f"{np.count_nonzero(counts)} classes, with {share:.0%} of the rows, are too small to judge"
+    )
+    if not share:
+        return []
+    return [Finding("labels", message, "doubt" if share > samples.tolerance else "remark")]
 
 
 def _with_hidden_fault_first(findings: list[Finding]) -> list[Finding]:

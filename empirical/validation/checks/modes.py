@@ -106,6 +106,12 @@ class _Counts:
     def _excess_of_strays(self) -> float:
         return self.fake.strays / self.fake.size - self.real.strays / self.real.size
 
+    @cached_property
+    def _is_table(self) -> bool:
+        """The clusters of a table with levels or counts are mostly one column's own."""
+        is_mixed = self.samples.categories or any(n.scale.step for n in self.samples.numbers)
+        return bool(self.is_search and is_mixed and len(self.samples.variables) > _NAMED)
+
     def _is_below(self, share: float, fake: Any, m: int, real: Any, n: int) -> NDArray[np.bool_]:
         """For each place, whether its count in m is surely below that share of its count in n."""
         level = FALSE_ALARMS / max(len(real), 1)
@@ -154,9 +160,7 @@ class _Counts:
         columns = self.evidence.gap.by_column.values()
         worst = max((view.size for view in columns if view.fails), default=0.0)
         is_slight = worst > _MOST_MOVED * np.sqrt(lacking)
-        # The clusters of a table with levels or counts are mostly one column's own.
-        is_table = self.samples.categories or any(n.scale.step for n in self.samples.numbers)
-        is_own = self.is_search and is_table and len(self.samples.variables) > _NAMED and worst
+        is_own = worst and self._is_table
         if self._excess_of_strays > min(_MOSTLY_ASTRAY, lacking / 2) or is_slight or is_own:
             return replace(
                 finding, rank=Rank.DIVERSITY, symptom_of=ANY_CAUSE - {"between", "modes"}
@@ -176,27 +180,24 @@ class _Counts:
         if not self.count:
             return Finding("between", message, rank=Rank.HOLE, symptom_of=ANY_CAUSE)
         message += self._forced_between()
-        # It is the better name for a wrong shape, unless that is in one column of several.
-        views = self.evidence.gap.by_column.values()
-        shapes = [v.size for v in views if v.size and v.view.findings[0].cause == "shape"]
-        if len(shapes) == 1 and len(self.samples.numbers) > 2:
+        # It is the better name for wrong columns, unless they are one of several or a table's.
+        sizes = [view.size for view in self.evidence.gap.by_column.values() if view.size]
+        if (len(sizes) == 1 and len(self.samples.numbers) > 2) or (sizes and self._is_table):
             return Finding("between", message, rank=Rank.DIVERSITY, symptom_of=ANY_CAUSE)
-        causes = frozenset({"location", "scale", "support", "dependence"})
-        return Finding(
-            "between", message, size=1.005 * max([*shapes, tolerance]), symptom_of=causes
-        )
+        size, causes = 1.005 * max([*sizes, tolerance]), frozenset({"support", "dependence"})
+        return Finding("between", message, size=size, symptom_of=causes)
 
     def _forced_between(self) -> str:
         """What Gaussian isoperimetry forces, from the gaps between the modes' cells."""
         scales, slope = [number.scale for number in self.samples.numbers], self.evidence.slope
-        counts = self.fake.count(self.count, inside=True)
         is_moved = len(scales) > len(self.cells.weights) or any(scale.step for scale in scales)
-        if not slope or is_moved or np.count_nonzero(counts) < 2 or self.count > _MOST_SEPARATED:
+        if not slope or is_moved or len(self.cells.centres) > _MOST_SEPARATED:
             return ""
-        gaps = self.cells.gaps(np.array([scale.unit for scale in scales]), counts > 0)
-        if not gaps.all():
+        regions, gaps = self.cells.regions(np.array([scale.unit for scale in scales]))
+        counts = np.bincount(regions[self.fake.cells[self.fake.inside]], minlength=len(gaps))
+        if np.count_nonzero(counts) < 2:
             return ""
-        forced = least_share_between(counts[counts > 0], gaps, slope.lipschitz)
+        forced = least_share_between(counts, gaps, slope.lipschitz)
         return f"; {slope.advice(forced, self.fake.strays / self.fake.size, f'{forced:.1%}')}"
 
     def _collapsed(self, modes: list[Mode]) -> list[Finding]:

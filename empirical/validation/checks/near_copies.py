@@ -32,8 +32,8 @@ def check_near_copies(evidence: Evidence, rng: np.random.Generator) -> list[Find
     real = samples.points(samples.real.numbers, samples.real.codes)
     real = real[distinct] if len(distinct) < len(real) else real
     most = int(np.clip(_WORK / real.size, *_EXAMINED))
-    # With more samples than real rows, each would be hit twice and counted once.
-    rows, fake = _novel_points(samples, min(most, len(real) // 2))
+    # With many more samples than real rows, each would be hit often and counted once.
+    rows, fake = _novel_points(samples, min(most, len(real)))
     probes = real[:most]
     held = _novel_points(evidence.holdout, most)[1] if evidence.holdout else real[:0]
     if not len(fake):

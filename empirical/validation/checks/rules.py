@@ -1,14 +1,14 @@
-"""Rules that the data never breaks: which values of two discrete columns may go together."""
+"""Rules that the data never breaks: which values may go together, and which comes first."""
 
-from itertools import combinations
+from itertools import combinations, permutations
 
 import numpy as np
 
 from analytic.arrays import Indices
 from empirical.validation.checks.evidence import Evidence
-from empirical.validation.checks.support import MOST_OUTSIDE
+from empirical.validation.checks.support import MOST_OUTSIDE, SHARPNESS
 from empirical.validation.findings import COLUMN_CAUSES, Finding, Rank
-from empirical.validation.variables import Category
+from empirical.validation.variables import Category, Variable
 
 FALSE_ALARMS = 0.002
 # A pair has a rule if independent columns would break it in this share of the rows, and a further
@@ -28,6 +28,43 @@ def check_rules(evidence: Evidence, rng: np.random.Generator) -> list[Finding]:
     pairs = [pair for pair in combinations(coded, 2) if pair[0][0].column != pair[1][0].column]
     found = (_broken_rule(evidence, *pair, FALSE_ALARMS / len(pairs)) for pair in pairs)
     return [finding for finding in found if finding]
+
+
+def check_orders(evidence: Evidence, rng: np.random.Generator) -> list[Finding]:
+    """An end before its start can be far finer than either column's spread."""
+    samples = evidence.samples
+    numbers = sorted(samples.numbers, key=lambda n: (not n.is_date, n.position))[:_MOST_COLUMNS]
+    if evidence.has_family or len(numbers) < 2:
+        return []
+    real = np.array([number.real[samples.real.rows[:_MOST_ROWS]] for number in numbers])
+    fake = np.array([number.fake[samples.fake.rows[:_MOST_ROWS]] for number in numbers])
+    findings, level = [], FALSE_ALARMS / len(numbers) ** 2
+    for i, j in permutations(range(len(numbers)), 2):
+        first, last = numbers[i], numbers[j]
+        if first.is_date != last.is_date or (real[i, :64] > real[j, :64]).any():
+            continue
+        slack = SHARPNESS * first.scale.unit + first.scale.rounding
+        broken = np.count_nonzero(fake[i] > fake[j] + slack)
+        # Noise within the tolerance swaps a few numbers that lie close together.
+        most = MOST_OUTSIDE if first.is_date else max(samples.tolerance, _LEAST_FORBIDDEN)
+        if (
+            broken > most * fake.shape[1]
+            and not (real[i] > real[j]).any()
+            and np.mean(real[i] > np.roll(real[j], 1)) >= _LEAST_FORBIDDEN
+            and np.mean(real[i] < real[j]) >= _LEAST_FORBIDDEN
+            and evidence.too_few(0, real.shape[1], broken, fake.shape[1]) <= level
+        ):
+            message = (
+                f"{first.label} is {'later' if first.is_date else 'greater'} than {last.label} in "
+                f"{broken / fake.shape[1]:.1%} of the rows, and never in the data"
+            )
+            findings.append(_finding(message, first, last, broken / fake.shape[1], Rank.PATTERN))
+    return findings
+
+
+def _finding(message: str, first: Variable, second: Variable, share: float, rank: Rank) -> Finding:
+    columns, causes = (first.column, second.column), COLUMN_CAUSES | {"dependence", "labels"}
+    return Finding("dependence", message, rank=rank, columns=columns, size=share, symptom_of=causes)
 
 
 def _broken_rule(
@@ -56,11 +93,5 @@ def _broken_rule(
         f"{a.label} and {b.label} have values that never go together in the data, in "
         f"{broken / m:.1%} of the rows; for example {a.show(i)} with {b.show(j)}"
     )
-    return Finding(
-        "dependence",
-        message,
-        rank=Rank.SPECIFIC if broken / m > evidence.samples.tolerance else Rank.PATTERN,
-        columns=(a.column, b.column),
-        size=broken / m,
-        symptom_of=COLUMN_CAUSES | {"dependence", "labels"},
-    )
+    rank = Rank.SPECIFIC if broken / m > evidence.samples.tolerance else Rank.PATTERN
+    return _finding(message, a, b, broken / m, rank)

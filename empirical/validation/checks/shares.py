@@ -32,10 +32,9 @@ def check_shares(evidence: Evidence, rng: np.random.Generator) -> list[Finding]:
     found += [_new_gaps(evidence, number, level) for number in samples.numbers]
     findings = []
     for finding in filter(None, found):
-        judged = evidence.gap.by_column.get(finding.columns[0])
-        size = 1.01 * max(judged.size if judged else 0, samples.tolerance + finding.size)
         # A number that has moved loses values for that reason.
-        findings.append(replace(finding, size=0.98 * size if finding.symptom_of else size))
+        size = evidence.size_beside(finding.columns[0], is_cause=not finding.symptom_of)
+        findings.append(replace(finding, size=max(size, samples.tolerance + finding.size)))
     if samples.categories:
         findings.append(
             Finding("shares", "no level is lost, invented or far off its share", "clear")

@@ -1,7 +1,6 @@
-"""Values that the data rules out: beyond its range, far beyond its tails, or off a point mass."""
+"""Values that the data rules out: beyond its range, or far beyond its tails."""
 
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,10 +16,12 @@ MOST_OUTSIDE = 0.01  # of the rows
 # The range ends at an empty stretch this many times as wide as the middle 90% of the values, so
 # that one wild real value does not excuse all that lies before it.
 _ISOLATED = 3.0
-_FARTHEST_STRAY = 6.0  # in units: how far a stray value has moved, once it is clipped
-_MOVED = frozenset({"location", "scale", "between"})
-_KEPT_MASS = 0.5  # a point mass is lost with less than this share of its weight
-_SHARPNESS = 1e-5  # in units: values this near to each other form a point mass
+# However small the tolerance, this share may lie within it of the range.
+_LEAST_PAST = 0.1
+_FEW_STRAYS, _MOST_OF_IT = 0.1, 0.7
+# A column that is only moved or stretched leaves its range for that reason.
+MOVED = frozenset({"location", "scale", "between"})
+SHARPNESS = 1e-5  # in units: values this near to each other are one
 # A tail is extrapolated as a Pareto law from this many values. Its exponent is taken to be no
 # lighter than a lognormal's, and from very few values no lighter than Cauchy's.
 _TAIL_VALUES, _LIGHTEST_TAIL, _FEW_VALUES = 20, 0.25, 8
@@ -28,36 +29,55 @@ _TAIL_VALUES, _LIGHTEST_TAIL, _FEW_VALUES = 20, 0.25, 8
 
 def check_support(evidence: Evidence, rng: np.random.Generator) -> list[Finding]:
     numbers = [n for n in evidence.judged.numbers if len(n.ordered_real) and len(n.ordered_fake)]
-    level = FALSE_ALARMS / max(len(numbers), 1)
-    findings = []
+    level, findings = FALSE_ALARMS / max(len(numbers), 1), []
     # A family's optimum has the support that it can, which need not be the data's.
     if not evidence.has_family:
         findings += _out_of_range(evidence, numbers, level)
-        findings += [f for number in numbers if (f := _lost_mass(evidence, number, level))]
     named = {name for finding in findings for name in finding.columns}
-    findings += [f for n in numbers if n.column not in named and (f := _wild(evidence, n, level))]
-    placed = [_beside_its_column(evidence, finding) for finding in findings]
+    for number in (number for number in numbers if number.column not in named):
+        found = _wild(evidence, number, level) or _past_a_bound(evidence, number, level)
+        findings += [found] if found else []
     clear = Finding("support", "the values keep to the data's range and point masses", "clear")
-    return [*placed, *map(_fractions, (n for n in numbers if n.rounded)), clear]
+    return [*findings, *map(_fractions, (n for n in numbers if n.rounded)), clear]
 
 
-def _beside_its_column(evidence: Evidence, finding: Finding) -> Finding:
-    """A column that is only moved or stretched leaves its range for that reason."""
-    tolerance = evidence.samples.tolerance
-    judged = evidence.gap.by_column.get(finding.columns[0]) if len(finding.columns) == 1 else None
-    if judged is None:
-        return replace(finding, size=tolerance / 2, symptom_of=_MOVED)
-    is_moved = (
-        judged.size and judged.estimate > tolerance and judged.view.findings[0].cause != "shape"
+def _of_strays(evidence: Evidence, number: Number, message: str, strays: Floats) -> Finding:
+    """The strays are the cause if they are most of the column's distance, and few of its rows."""
+    judged, scale = evidence.gap.by_column.get(number.column), number.scale
+    moved = np.abs(scale.standard(strays)).clip(max=scale.reach).sum() / len(number.ordered_fake)
+    is_few = len(strays) < _FEW_STRAYS * len(number.fake)
+    is_cause = True
+    if judged and judged.estimate > evidence.samples.tolerance:
+        is_cause = is_few and moved >= _MOST_OF_IT * judged.view.difference.beyond(judged.level)[0]
+    size = evidence.size_beside(number.column, is_cause=is_cause)
+    causes = frozenset({"between"}) if is_cause else MOVED
+    return Finding("support", message, columns=(number.column,), size=size, symptom_of=causes)
+
+
+def _past_a_bound(evidence: Evidence, number: Number, level: float) -> Finding | None:
+    """Values just outside the range, such as small negative amounts, count once they are many."""
+    real, fake, scale = number.ordered_real, number.ordered_fake, number.scale
+    slack = SHARPNESS * scale.unit + scale.rounding
+    below = fake[: fake.searchsorted(real[0] - slack)]
+    above = fake[fake.searchsorted(real[-1] + slack, "right") :]
+    strays, side, bound = (
+        (below, "below", real[0]) if len(below) >= len(above) else (above, "above", real[-1])
     )
-    if is_moved and (finding.symptom_of or not finding.size):
-        return replace(finding, size=0.99 * judged.size, symptom_of=_MOVED)
-    size = max(judged.size, tolerance)
-    if not finding.symptom_of:
-        return replace(finding, size=1.01 * size + finding.size / 100)
-    # Values outside the range are the cause unless most of the column's distance is inside it.
-    is_minor = judged.view.difference.beyond(judged.level)[0] > _FARTHEST_STRAY * finding.size
-    return replace(finding, size=(0.99 if is_minor else 1.002) * size)
+    share, is_sure = (
+        len(strays) / len(fake),
+        evidence.too_few(0, len(real), len(strays), len(fake)) <= level,
+    )
+    if evidence.has_family or share <= MOST_OUTSIDE or not is_sure:
+        return None
+    message = (
+        f"{number.label} is {side} {number.show(bound)}, where the data ends, in {share:.1%} of "
+        "the rows"
+    )
+    if share > max(evidence.samples.tolerance, _LEAST_PAST):
+        return _of_strays(evidence, number, message, strays)
+    return Finding(
+        "support", f"{message}, by less than the tolerance; clip them before use", "remark"
+    )
 
 
 def _fractions(number: Number) -> Finding:
@@ -90,13 +110,14 @@ def _out_of_range(evidence: Evidence, numbers: list[Number], level: float) -> li
         counts.append(np.count_nonzero(fake))
         if is_excessive(counts[-1], np.count_nonzero(real), level):
             strays = number.fake[fake]
+            is_whole = (low, high) == (number.ordered_real[0], number.ordered_real[-1])
             message = (
-                f"{number.label} is outside the data's range, {number.show(low)} to "
+                f"{number.label} is outside the data's {'range' if is_whole else 'main range'}, "
+                f"{number.show(low)} to "
                 f"{number.show(high)}, in {counts[-1] / m:.1%} of the rows; for example "
                 f"{number.show(np.sort(strays)[len(strays) // 2])}"
             )
-            finding = Finding("support", message, columns=(number.column,), size=fake.mean())
-            findings.append(replace(finding, symptom_of=frozenset({"between"})))
+            findings.append(_of_strays(evidence, number, message, strays))
     if findings or not is_excessive(fake_rows.sum(), real_rows.sum(), FALSE_ALARMS):
         return findings
     worst = [numbers[i] for i in np.argsort(counts)[::-1][:3] if counts[i]]
@@ -104,7 +125,8 @@ def _out_of_range(evidence: Evidence, numbers: list[Number], level: float) -> li
         f"{fake_rows.mean():.1%} of the rows have a value outside the data's range, where chance "
         f"gives {real_rows.mean():.1%}; most often in {', '.join(n.label for n in worst)}"
     )
-    return [Finding("support", message, columns=tuple(number.column for number in worst))]
+    columns, size = tuple(number.column for number in worst), evidence.samples.tolerance / 2
+    return [Finding("support", message, columns=columns, size=size, symptom_of=MOVED)]
 
 
 def _bulk_range(number: Number) -> tuple[float, float]:
@@ -135,40 +157,6 @@ def _outside(
     return real, fake
 
 
-def _lost_mass(evidence: Evidence, number: Number, level: float) -> Finding | None:
-    """A point mass may move by the tolerance, but must stay a point."""
-    real, fake, scale = number.ordered_real, number.ordered_fake, number.scale
-    tolerance = evidence.samples.tolerance
-    least, width = int(tolerance * len(number.real)), _SHARPNESS * scale.unit + scale.rounding
-    if not (scale.unit and 0 < least < len(real)):
-        return None
-    for value in np.unique(real[least:][real[least:] - real[:-least] <= scale.rounding]):
-        radius = width + 4 * float(np.finfo(np.float32).eps) * min(abs(value), scale.unit * 1e3)
-        wanted = real.searchsorted(value + radius, "right") - real.searchsorted(value - radius)
-        reach = tolerance * scale.unit + radius
-        near = fake[fake.searchsorted(value - reach) : fake.searchsorted(value + reach, "right")]
-        found = _largest_mass(near, radius)
-        is_lost = found / len(fake) < _KEPT_MASS * wanted / len(real)
-        if is_lost and evidence.too_few(found, len(fake), wanted, len(real)) <= level * tolerance:
-            message = (
-                f"the point mass of {number.label} at {number.show(value)} is lost: it holds "
-                f"{wanted / len(real):.1%} of the real values, and {found / len(fake):.1%} of the "
-                "generated ones"
-            )
-            is_elsewhere = _largest_mass(fake, radius) / len(fake) >= _KEPT_MASS * wanted / len(
-                real
-            )
-            finding = Finding("support", message, columns=(number.column,), size=wanted / len(real))
-            return replace(finding, symptom_of=_MOVED) if is_elsewhere else finding
-    return None
-
-
-def _largest_mass(ordered: Floats, radius: float) -> int:
-    return int(
-        (ordered.searchsorted(ordered + radius, "right") - np.arange(len(ordered))).max(initial=0)
-    )
-
-
 def _wild(evidence: Evidence, number: Number, level: float) -> Finding | None:
     """Values too few for the range test, and so far out that they move W₂ by the tolerance."""
     scale, m = number.scale, len(number.ordered_fake)
@@ -186,7 +174,7 @@ def _wild(evidence: Evidence, number: Number, level: float) -> Finding | None:
             f"{number.show(real[0])}"
         )
         if evidence.too_few(0, len(real), len(beyond), m) <= level:
-            return Finding("support", message, columns=(number.column,))
+            return _of_strays(evidence, number, message, fake[: len(beyond)])
         if m / len(real) * _expected_beyond(tail, float(beyond[0])) <= level:
             message += ", and too few to rule out chance"
             return Finding("support", message, "doubt", columns=(number.column,))

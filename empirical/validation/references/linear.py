@@ -85,21 +85,31 @@ class _Axes:
 
 
 def against_linear(
-    matrices: Matrices, rank: int, tolerance: float, rng: np.random.Generator, *, progress: bool
+    matrices: Matrices,
+    rank: int,
+    q: int,
+    tolerance: float,
+    rng: np.random.Generator,
+    *,
+    progress: bool,
 ) -> Reference:
     real, fake = matrices.real, some_rows(matrices.fake, _MOST_ROWS, rng)
     seed = int(rng.integers(2**63))
-    fits = compare_sliced(real, rank, rng=seed, progress=progress)
+    fits = compare_sliced(real, rank, q=q, rng=seed, progress=progress)
     best, axes = fits["exact"], _Axes(real, rank)
     directions = even_directions(matrices.d, rng)
-    projected, cells = np.sort(directions @ fake.T), len(fake) * normal_scores(len(fake))
+    projected, cells = (
+        np.sort(directions @ (fake - best.mean).T),
+        len(fake) * normal_scores(len(fake)),
+    )
 
     def gap_to(theta: Floats) -> float:
         spreads = np.linalg.norm(directions @ theta, axis=1)
         return float(np.sqrt(np.square(projected - np.outer(spreads, cells)).mean()))
 
     def rows(theta: Floats) -> Floats:
-        return _balanced_noise(optimum_size(len(matrices.fake), matrices.d), rank, rng) @ theta.T
+        count = optimum_size(len(matrices.fake), matrices.d)
+        return best.mean + _balanced_noise(count, rank, rng) @ theta.T
 
     def redraw(rng: np.random.Generator) -> tuple[Floats, Floats]:
         mean, truth = axes.redrawn(best.theta, rng)
@@ -112,7 +122,7 @@ def against_linear(
     theta, doubt = axes.turned(best.theta, spread), None
     if gap_to(theta) >= gap_to(best.theta):
         theta = best.theta
-    elif linear_distance(real, theta, rng=seed)[0] > best.distance + tolerance / 2:
+    elif linear_distance(real, theta, best.mean, q=q, rng=seed)[0] > best.distance + tolerance / 2:
         reason = "the generator spans worse axes, but the data is too small to be sure of that"
         doubt = Doubt(reason, rows(best.theta))
     gaps = {name: gap_to(axes.turned(fits[name].theta, spread)) for name in ("pca", "surrogate")}
@@ -124,7 +134,7 @@ def against_linear(
     return Reference(
         kind="family",
         description=f"the least for a linear generator of rank {rank}",
-        distance=sliced_wasserstein(real, matrices.fake, n_projections=512, rng=rng).distance,
+        distance=sliced_wasserstein(real, matrices.fake, q, n_projections=512, rng=rng).distance,
         floor=best.distance,
         rows=rows(theta),
         redraw=redraw,
@@ -132,7 +142,7 @@ def against_linear(
         narrow=_NARROW,
         lookalikes=lookalikes,
         optimum={
-            "mean": matrices.centre.tolist(),
+            "mean": matrices.restored(best.mean).tolist(),
             "theta": (matrices.scales[:, None] * (best.theta if doubt else theta)).tolist(),
         },
     )

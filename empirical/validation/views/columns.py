@@ -82,8 +82,9 @@ def _findings(
         )
         return (Finding("support", message, columns=columns),)
     if len(fake) > 1 and fake[-1] - fake[0] <= _STUCK * scale.unit:
+        value = number.show(fake[0]) if number.is_date else f"{fake[0]:.9g}"
         message = (
-            f"{label} is stuck at {number.show(fake[0])}, where the data runs from "
+            f"{label} is stuck at {value}, where the data runs from "
             f"{number.show(real[0])} to {number.show(real[-1])}"
         )
         return (Finding("scale", message, rank=Rank.STUCK, columns=columns),)

@@ -42,7 +42,7 @@ def tree_views(samples: Samples, rng: np.random.Generator) -> list[View]:
     variables = [*(samples.numbers[i] for i in numeric), *samples.categories[:_WIDEST]]
 
     def features(part: Part) -> Numbers:
-        codes = np.minimum(part.codes[:, :_WIDEST], _RAREST_LEVEL)
+        codes = np.minimum(part.ranks[:, :_WIDEST], _RAREST_LEVEL)
         return np.hstack([part.blurred[:, numeric], codes], dtype=np.float32)
 
     sizes = [len(real), len(fake)]

@@ -16,7 +16,8 @@ from empirical.validation.views.view import View, cell_scores
 _SUBSPACE = 256
 # Projection pursuit compares characteristic functions at this frequency, where skewness and
 # kurtosis weigh most. It climbs from several starts.
-_FREQUENCY, _STARTS, _STEPS, _PURSUED_ROWS = 1.8, 12, 12, 2500
+_FREQUENCY, _STARTS, _EVEN_STARTS, _STEPS, _PURSUED_ROWS = 1.8, 16, 11, 16, 4000
+_FLAT = 0.05  # a whitened variance below this is not stretched further
 _RADIUS_BINS = 16
 _NAMED_WEIGHTS, _NEARLY_A_COLUMN = 3, 0.97
 
@@ -68,20 +69,29 @@ def _subspace(x: Numbers, y: Numbers, shift: Numbers, rng: np.random.Generator) 
 
 
 def _pursued(x: Numbers, y: Numbers, rng: np.random.Generator) -> Floats:
-    """A direction in which two whitened samples differ in shape."""
-    rows = np.vstack([x, y])
-    weights = np.r_[np.full(len(x), -1 / len(x)), np.full(len(y), 1 / len(y))].astype(np.float32)
-    directions = rng.standard_normal((rows.shape[1], _STARTS), np.float32)
+    """Of the least normal directions of each whitened sample, that in which the two differ most."""
+    directions = np.hstack([_independent_components(rows, rng) for rows in (x, y)])
+    directions /= np.maximum(np.linalg.norm(directions, axis=0), 1e-20)
+    real, fake = (np.exp(1j * _FREQUENCY * (rows @ directions)).mean(axis=0) for rows in (x, y))
+    return directions[:, np.abs(real - fake).argmax()].astype(np.float64)
+
+
+def _independent_components(rows: Numbers, rng: np.random.Generator) -> Numbers:
+    """FastICA's fixed-point iteration, on E cos for kurtosis and on E sin for skewness."""
+    variances, axes = np.linalg.eigh(rows.T @ rows / len(rows))
+    whitening = axes / np.sqrt(np.maximum(variances, _FLAT))
+    rows, d = rows @ whitening, len(axes)
+    directions = rng.standard_normal((d, _STARTS), np.float32)
+    # The extreme axes of the fourth moments are good places to start.
+    fourth = np.linalg.eigh((rows * np.square(rows).sum(axis=1, keepdims=True)).T @ rows)[1]
+    directions[:, :4] = fourth[:, np.array([0, 1, -2, -1]) % d]
+    quarter_turns = np.float32(np.pi / 2) * (np.arange(_STARTS) >= _EVEN_STARTS)
     for _ in range(_STEPS):
         directions /= np.maximum(np.linalg.norm(directions, axis=0), 1e-20)
-        phases, current = rows @ (_FREQUENCY * directions), directions
-        cosines, sines = np.cos(phases), np.sin(phases)
-        even, odd = weights @ cosines, weights @ sines
-        gradient = rows.T @ (weights[:, None] * (odd * cosines - even * sines))
-        # The part along the direction itself could point backwards, and is replaced.
-        along = np.einsum("ij,ij->j", gradient, current)
-        directions = gradient + (np.maximum(np.abs(along), even**2 + odd**2) - along) * current
-    return current[:, np.hypot(even, odd).argmax()].astype(np.float64)
+        phases = rows @ (_FREQUENCY * directions) - quarter_turns
+        pull = _FREQUENCY * np.cos(phases).mean(axis=0)
+        directions = pull * directions - rows.T @ np.sin(phases) / len(rows)
+    return whitening @ directions
 
 
 def direction_view(samples: Samples, direction: Numbers) -> View:

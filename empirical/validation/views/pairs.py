@@ -75,7 +75,8 @@ def _lag_views(samples: Samples, real: Numbers, changes: Numbers) -> list[View]:
         return []
     real, changes = real[np.ix_(order, order)], changes[np.ix_(order, order)]
     means = np.array([changes.diagonal(lag).mean() for lag in range(1, len(order) // 2 + 1)])
-    lag = int(np.abs(means).argmax()) + 1
+    # A wrong short lag makes the longer ones wrong too.
+    lag = int(np.argmax(np.abs(means) >= np.abs(means).max() / 2)) + 1
     change = float(means[lag - 1])
     noise = sum(1 / len(part) for part in samples.learn)
     typical = math.sqrt(max(np.square(changes.diagonal(lag)).mean() - noise, 0))
@@ -116,15 +117,14 @@ def _binned(
 ) -> list[Indices]:
     """A variable's bin in each of these parts: pooled quantiles of a number, or a level."""
     if (code := index - len(samples.numbers)) >= 0:
-        return [np.minimum(part.codes[:, code], levels - 1) for part in parts]
+        return [np.minimum(part.ranks[:, code], levels - 1) for part in parts]
     pooled = np.sort(np.concatenate([p.blurred[:_SCREENED_ROWS, index] for p in samples.learn]))
     edges = pooled[np.arange(1, bins) * len(pooled) // bins]
     return [(part.blurred[:, index] > edges[:, None]).sum(axis=0) for part in parts]
 
 
 def _screened(samples: Samples) -> list[Part]:
-    few = slice(_SCREENED_ROWS)
-    return [Part(p.rows[few], p.numbers[few], p.blurred[few], p.codes[few]) for p in samples.learn]
+    return [part.first(_SCREENED_ROWS) for part in samples.learn]
 
 
 def _changes_in_dependence(samples: Samples, count: int, bins: int) -> Numbers:

@@ -78,13 +78,56 @@ def changed(column, value, share=1.0):
     ],
 )
 def test_each_fault_is_named_first(make, cause, columns):
-    first = validate(make(), REAL).findings[0]
+    first, *others = validate(make(), REAL).findings
+    assert first not in others
     assert (first.check, {*first.columns}) == (cause, columns)
 
 
 def test_a_lost_level_that_is_coded_as_a_number(rng):
     real, fake = rng.choice(5, (2, N), p=[0.3, 0.3, 0.012, 0.188, 0.2])
     assert "a value is lost" in validate(np.where(fake == 2, 1, fake), real).diagnosis[0]
+
+
+def test_thousands_of_levels_do_not_give_a_side_away(rng):
+    real, fake = (
+        {
+            "sku": np.char.add("s", rng.integers(3000, size=5000).astype(str)),
+            "x": rng.normal(size=5000),
+        }
+        for _ in "rf"
+    )
+    assert validate(fake, real).verdict == "pass"
+
+
+def test_an_end_before_its_start(rng):
+    real, fake = (
+        x.assign(left=x.joined + pd.to_timedelta(rng.integers(1, 9, N), "D")) for x in (REAL, HELD)
+    )
+    report = validate(fake.assign(joined=fake.left, left=fake.joined), real)
+    assert report.diagnosis == [
+        "dependence: joined is later than left in 100.0% of the rows, and never in the data"
+    ]
+
+
+def test_real_keys_in_the_output_are_remarked_on():
+    emails = {"email": "user" + REAL.CustomerID.astype(str) + "@example.org"}
+    assert (
+        "100% of its generated" in validate(HELD.assign(**emails), REAL.assign(**emails)).remarks[0]
+    )
+
+
+def test_generated_groups_follow_from_the_columns_that_real_ones_keep(rng):
+    def panel():
+        own = rng.normal(size=(100, 2)).repeat(25, axis=0)
+        return {"height": own[:, 0], "weight": own[:, 1], "pulse": rng.normal(size=2500)}
+
+    assert validate(panel(), panel(), groups=np.arange(2500) // 25).verdict == "inconclusive"
+
+
+def test_classes_too_small_to_judge_keep_a_generator_from_passing(rng):
+    labels = np.arange(N) % 300
+    report = validate(*rng.normal(size=(2, N)), labels=labels, generated_labels=labels)
+    assert (report.verdict, report.classes[0].passed) == ("inconclusive", None)
 
 
 def test_columns_can_be_left_out_or_retyped():
@@ -98,7 +141,7 @@ def test_columns_can_be_left_out_or_retyped():
 @pytest.mark.parametrize("relabel", [lambda y: y, lambda y: 2 - y, lambda y: np.roll(y, 1)])
 def test_a_conditional_generator_is_judged_class_by_class(rng, relabel):
     labels = rng.integers(3, size=(2, N))
-    real, fake = rng.normal(size=(2, N, 3)) + labels[..., None]
+    real, fake = rng.normal(size=(2, N, 3)) + 3 * labels[..., None]
     given = relabel(labels[1])
     report = validate(fake, real, labels=labels[0], generated_labels=given)
     is_right = [np.mean(labels[1][given == label] == label) == 1 for label in range(3)]

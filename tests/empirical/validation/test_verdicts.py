@@ -257,6 +257,14 @@ def test_linear_generators(rng):
     assert (report.causes, report.gap) == (["scale"], pytest.approx(expected, rel=0.15))
 
 
+def test_the_best_linear_generator_under_w1(rng):
+    real = rng.lognormal(0, 0.8, (3000, 2))
+    best, other = (solve_sliced(real, 2, q=q, rng=1) for q in (1, 2))
+    report = validate(best, real, rank=2, q=1, n_samples=5000)
+    assert (report.verdict, report.floor) == ("pass", pytest.approx(best.distance, rel=0.02))
+    assert validate(other, real, rank=2, q=1, n_samples=5000).verdict == "fail"
+
+
 def test_any_frame_passes_only_where_the_axes_are_tied(rng):
     scale = stand_in_optimum(4, 2, 1).scale * 2 / stats.chi(4).mean()
     frame = np.linalg.qr(rng.normal(size=(4, 2)))[0]
@@ -330,7 +338,6 @@ def test_a_handful_of_samples_is_inconclusive(rng, n, options):
         ({"critic": abs}, "for 1-D data"),
         ({"h": "relu", "rank": 1}, "two families"),
         ({"rank": 3}, "rank must be from 1"),
-        ({"rank": 1, "q": 1}, "q = 2 only"),
         ({"q": 3}, "q must be 1 or 2"),
         ({"tolerance": 0}, "tolerance"),
         ({"modes": np.eye(3)}, r"\(k, 2\)"),

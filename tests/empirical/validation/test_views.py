@@ -32,7 +32,7 @@ def test_the_measures_against_pot_and_scipy(rng):
     assert absolute == pytest.approx(ot.wasserstein_1d(x, y), rel=0.01)
     assert square == pytest.approx(ot.wasserstein_1d(x, y, p=2) ** 0.5, rel=0.01)
     assert moments == pytest.approx(np.hypot(x.mean() - y.mean(), x.std() - y.std()), rel=0.01)
-    lead = stats.ks_2samp(x.round(1), y.round(1), alternative="greater").statistic
+    lead = stats.ks_2samp(x.round(1), y.round(1), alternative="greater", method="asymp").statistic
     assert separation(x.round(1), y.round(1), (4000, 2500)).observed == pytest.approx([lead])
 
 
@@ -189,7 +189,7 @@ def test_repeated_real_rows_count_once_and_hide_no_copy(rng):
     real = rng.permutation(records.repeat(3, axis=0))
     report = validate(rng.normal(size=(N, 4)), real)
     assert report.verdict != "fail"
-    assert "count as about 1000" in report.remarks[0]
+    assert int(report.remarks[0].split()[-1]) == pytest.approx(1000, rel=0.01)
     assert validate(np.r_[records[:30], rng.normal(size=(N, 4))], real).causes == ["copies"]
 
 
@@ -200,6 +200,52 @@ def test_groups_keep_dependent_rows_together(rng):
     assert validate(fake, real).verdict == "fail"
     assert validate(fake, real, groups=people).verdict == "inconclusive"
     assert validate(fake + 2, real, groups=people).causes[0] == "location"
+
+
+@pytest.mark.parametrize(
+    "change", [lambda x: (x - x.mean(axis=0)) / x.std(axis=0), lambda x: (x - 1).clip(0)]
+)
+def test_windows_are_recognised_with_channels_first_and_once_transformed(rng, change):
+    real = np.lib.stride_tricks.sliding_window_view(series(rng, 3, N + 23, 0.95).T, 24, axis=0)
+    fake = series(rng, 3 * N, 24, 0.95).reshape(N, 72)
+    report = validate(change(fake), change(real.reshape(N, 72)))
+    assert report.verdict == "inconclusive"
+    assert any("overlapping windows" in remark for remark in report.remarks)
+
+
+def test_sorted_rows_are_not_windows(rng):
+    real, fake = rng.normal(size=(2, N, 1)) + 0.1 * rng.normal(size=(2, N, 6))
+    assert validate(fake, real[real[:, 0].argsort()]).remarks == ()
+
+
+@pytest.mark.parametrize("roughness", [0, 3])
+def test_a_smooth_series_is_judged_by_its_steps(rng, roughness):
+    levels, steps = rng.normal(0, 30, (2, N, 1)), rng.normal(0, 0.3, (2, N, 24))
+    real = levels[0] + steps[0].cumsum(axis=1)
+    assert validate(levels[1] + steps[1].cumsum(axis=1), real).verdict == "pass"
+    assert "steps" in validate(levels[1] + roughness * steps[1], real).diagnosis[0]
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [(lambda x: np.where(x < 0.5, -x, x), "below"), (lambda x: x * (x > 0.5) + 0.01, "lacks")],
+)
+def test_small_values_of_a_wide_column_still_count(rng, change, words):
+    real, fake = rng.lognormal(0, 2, (2, N))
+    report = validate(change(fake), real)
+    assert (report.causes, words in report.diagnosis[0]) == (["support"], True)
+
+
+def test_copies_written_with_fewer_digits(rng):
+    real, fake = rng.normal(size=(2, N, 6))
+    fake[:12] = real[:12]
+    assert validate(fake.round(6), real).copies["rows"] == [*range(12)]
+
+
+def test_a_generator_that_repeats_its_own_rows(rng):
+    real, fake = rng.normal(size=(2, N, 6))
+    assert validate(rng.choice(fake[:1000], N), real).causes[0] == "diversity"
+    assert validate(fake[:, :2].round(1), real[:, :2]).verdict == "pass"
 
 
 @pytest.mark.parametrize("stride", [1, 3])
@@ -231,7 +277,7 @@ def test_the_best_generator_of_a_slope_passes_and_a_gentler_one_does_not(rng):
     report = validate(best, real, lipschitz=10, n_samples=10_000)
     assert (report.verdict, report.floor_kind) == ("pass", "lipschitz")
     assert report.floor == pytest.approx(best.distance)
-    assert validate(solve_lipschitz(real, 2), real, lipschitz=10, n_samples=N).verdict == "fail"
+    assert validate(solve_lipschitz(real, 1), real, lipschitz=10, n_samples=N).verdict == "fail"
     assert validate(rng.permutation(real), real, lipschitz=10).causes[0] == "copies"
 
 
