@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from analytic.files.request import Options, naming_source
 from analytic.text import line, printable
 from empirical.images import holds_pictures, open_images, read_images
 from empirical.training.tables.encoding import Encoding
+from empirical.training.tables.rules import Rules
 from empirical.training.tables.schema import Schema, frame_library
 from empirical.training.units import checked_data
 
@@ -142,4 +143,6 @@ def _encoded(table: Table, source: Any) -> Dataset:
     ]
     schema = Schema.of(table, source if frame_library(source) else None)
     rows = encoding.encode([column.values for column in table.columns])
+    rules = Rules.of(table.columns, rows[:, encoding.scores :], encoding.groups)
+    encoding = replace(encoding, rules=rules)
     return Dataset(rows, rows.shape[1:], schema, encoding, "\n".join(summary), tuple(notes))

@@ -9,7 +9,7 @@ Keys and free text are not encoded either, since to generate them would be to co
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from analytic.arrays import Floats, Indices, Numbers
 from analytic.files import Column, Table
 from empirical.training.tables.calendars import Calendar
 from empirical.training.tables.marginal import LEAST_REPEATS, Marginal, is_discrete
+from empirical.training.tables.rules import Rules
 
 MAX_COLUMNS, MAX_WIDTH = 1000, 4096
 _MOST_LEVELS = 64  # Rarer levels keep their shares, but are tied to other columns only as one.
@@ -86,6 +87,7 @@ class Coder:
 @dataclass(frozen=True, eq=False)
 class Encoding:
     coders: tuple[Coder, ...]  # one for each column
+    rules: Rules = field(default_factory=Rules)
 
     @classmethod
     def of(cls, table: Table) -> "Encoding":
@@ -203,7 +205,7 @@ class Encoding:
             own = tuple(built(Variable, fields) for fields in each)
             return Coder(own, built(Calendar, calendar), built(Lookup, lookup))
 
-        return cls(tuple(coder(**fields) for fields in stored["coders"]))
+        return cls(tuple(coder(**fields) for fields in stored["coders"]), Rules(**stored["rules"]))
 
     def _layout(self) -> Iterator[tuple[Variable, int, slice]]:
         """Each variable, with the places that its score and its group have if it has them."""

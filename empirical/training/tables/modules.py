@@ -7,7 +7,7 @@ offset on each logit. Both are measured on the generator's own samples.
 
 import numpy as np
 import torch
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 from torch import Tensor, nn
 
 from analytic.arrays import Floats
@@ -15,6 +15,7 @@ from empirical.training.networks.conditional import Conditional
 from empirical.training.tables.encoding import Encoding
 
 _SAMPLES, _ROUNDS = 2**14, 12
+_MOST_DRAWS, _TINY = 32, 1e-12
 _LEVELS = np.sin(np.linspace(0, np.pi / 2, 513)) ** 2  # closest in the tails
 _FEWEST = 50  # With fewer samples than this, a score is taken to be normal, as the data's is.
 
@@ -49,8 +50,18 @@ class TableGenerator(nn.Module):
 
     @torch.no_grad()
     def forward(self, noise: Tensor) -> Tensor:
-        rows = self.net(noise.float()).numpy(force=True)
-        columns = np.array(self.encoding.decode(rows, self._levels))
+        """A row that breaks a rule is drawn again, from its own noise shifted round the circle."""
+        columns = np.empty((len(self.encoding.coders), len(noise)))
+        left, shifts = np.arange(len(noise)), np.random.default_rng(0)
+        for _ in range(_MOST_DRAWS):
+            rows = self.net(noise.float()).numpy(force=True)
+            columns[:, left] = drawn = np.array(self.encoding.decode(rows, self._levels))
+            broken = self.encoding.rules.broken(drawn, rows[:, self.encoding.scores :])
+            if not broken.any():
+                break
+            levels = ndtr(noise.double().numpy(force=True)[broken])
+            levels = (levels + shifts.random(self.latent_dim)) % 1
+            left, noise = left[broken], noise.new_tensor(ndtri(levels.clip(_TINY, 1 - _TINY)))
         return torch.from_numpy(columns.T).to(noise.device)
 
     def _levels(self, place: int, scores: Floats) -> Floats:

@@ -185,6 +185,18 @@ def test_a_generator_of_plain_numbers_still_has_the_names(train):
         assert run.sample(3).dtypes.to_dict() == {"age": float, "gain": float}
 
 
+def test_rules_that_every_real_row_keeps_hold_even_before_training(train, rng):
+    status = rng.choice(["single", "married", "widowed"], 600)
+    role = np.where(status == "married", "spouse", "child")
+    start = np.datetime64("2020-01-01") + rng.integers(0, 300, 600)
+    real = pd.DataFrame({"status": status, "role": np.where(rng.random(600) < 0.3, "other", role)})
+    real = real.assign(start=start, end=start + rng.geometric(0.1, 600))
+    fake = train(real, steps=0, components=1)[0].sample(5000, rng=0)
+    assert (fake["start"] <= fake["end"]).all()
+    pairs = [{*frame[["status", "role"]].itertuples(False)} for frame in (real, fake)]
+    assert pairs[0] == pairs[1]
+
+
 def test_a_tables_networks_work_in_its_own_units(train):
     real = people(300)[["age", "gain"]]
     (run,) = train(real, steps=3)
