@@ -64,8 +64,11 @@ def _with_hidden_fault_first(findings: list[Finding]) -> list[Finding]:
     sizes = {f.columns: f.size for f in reversed(findings) if f.cause in COLUMN_CAUSES}
     spread = [f for f in findings if f.rank in (Rank.DIRECTION, Rank.RADIUS) and f.role == "fault"]
     hidden = min(spread, key=lambda finding: (finding.rank, -finding.size), default=None)
-    is_named = any(finding.cause in ("dependence", "labels") for finding in findings)
-    if not hidden or is_named or hidden.size <= _FAR_LARGER * math.hypot(*sizes.values()):
+    if not hidden or hidden.size <= _FAR_LARGER * math.hypot(*sizes.values()):
         return findings
+    for named in (finding for finding in findings if finding.cause in ("dependence", "labels")):
+        is_slight = named.rank > Rank.SPECIFIC and hidden.size > _FAR_LARGER * named.size
+        if hidden.rank == Rank.RADIUS or not is_slight:
+            return findings
     first = replace(hidden, rank=Rank.SPECIFIC, symptom_of=MODE_CAUSES | {"copies", "finite"})
     return [first if finding is hidden else finding for finding in findings]

@@ -48,7 +48,9 @@ def _of_strays(evidence: Evidence, number: Number, message: str, strays: Floats)
     is_few = len(strays) < _FEW_STRAYS * len(number.fake)
     is_cause = True
     if judged and judged.estimate > evidence.samples.tolerance:
-        is_cause = is_few and moved >= _MOST_OF_IT * judged.view.difference.beyond(judged.level)[0]
+        difference = judged.view.difference
+        least = difference.observed[0] - difference.limit(judged.level)[0]
+        is_cause = is_few and moved >= _MOST_OF_IT * least
     size = evidence.size_beside(number.column, is_cause=is_cause)
     causes = frozenset({"between"}) if is_cause else MOVED
     return Finding("support", message, columns=(number.column,), size=size, symptom_of=causes)

@@ -186,6 +186,6 @@ def _label(variable: Variable) -> str:
 
 
 def _pattern(message: str, variables: tuple[Variable, ...]) -> Finding:
-    causes = _EXPLAINED_BY | MODE_CAUSES | {"dependence"}
+    causes = _EXPLAINED_BY | MODE_CAUSES | {"dependence", "direction"}
     rank = Rank.PATTERN if len(variables) == 2 else Rank.TRIPLE
     return Finding("dependence", message, rank=rank, columns=names_of(variables), symptom_of=causes)
