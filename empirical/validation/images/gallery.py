@@ -15,7 +15,7 @@ from empirical.validation.samples import Samples
 
 _ACROSS, _LONGEST, _GAP = 12, 128, 2
 _GRID, _FEW, _MOST_KINDS = 4 * _ACROSS, 2 * _ACROSS, 6
-_RANKED, _NEIGHBOURS = 2500, 3
+_RANKED, _NEIGHBOURS = 10_000, 3
 
 
 def gallery(
@@ -58,14 +58,15 @@ def gallery(
 
 
 def _least_realistic(judged: Sequence[Samples]) -> Indices:
-    """By the distance to the nearest real images in each table, over its usual size."""
-    rows, total = judged[0].fake.rows[:_RANKED], 0.0
+    """By the distance to the nearest real images, in the table where that stands out most."""
+    rows, scores = judged[0].fake.rows[:_RANKED], []
     for samples in judged:
         real = samples.reduced(samples.real.numbers[:_RANKED])
         fake = samples.reduced(samples.fake.numbers[:_RANKED])
         distances = nearest_neighbours(fake, real, min(_NEIGHBOURS, len(real)), device="cpu")[0]
-        total += distances.mean(axis=1) / (np.median(distances) or 1)
-    return rows[np.argsort(-total, kind="stable")[:_FEW]]
+        low, middle, high = np.quantile(distances.mean(axis=1), [0.25, 0.5, 0.75])
+        scores.append((distances.mean(axis=1) - middle) / (high - low or 1))
+    return rows[np.argsort(-np.max(scores, axis=0), kind="stable")[:_FEW]]
 
 
 def _read(survey: Survey, rows: Indices) -> Numbers:

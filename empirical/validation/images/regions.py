@@ -18,7 +18,7 @@ from empirical.validation.checks.evidence import Evidence
 from empirical.validation.checks.modes import UNDERWEIGHT
 from empirical.validation.findings import Finding, Rank
 from empirical.validation.images.survey import Survey
-from empirical.validation.images.views import IMAGE_CAUSES
+from empirical.validation.images.views import IMAGE_CAUSES, NAMED_FAULTS
 from empirical.validation.samples import Samples
 
 FALSE_ALARMS = 0.005  # for each of the four tests
@@ -29,6 +29,7 @@ _INVENTED = 0.25  # the data's share of a region over the generator's, below whi
 _PILED_UP = 0.6
 # Axes are divided by these powers of their spreads. Some kinds differ in bulk, and some in detail.
 _WHITENINGS = 0.0, 0.5
+_GROSS = frozenset({"dead", "levels"})  # faults that leave no real image with generated neighbours
 _DEAD = 0.25  # a pixel's spread over the data's
 _CHAINED = 5  # neighbours, itself included, that a lost image is of one kind with
 _MATCHED, _MATCHED_ROWS = 3, 2500
@@ -109,15 +110,14 @@ def check_kinds(evidence: Evidence, samples: Samples) -> tuple[list[Finding], li
             f"a kind of image is missing or rare{_classes(evidence, lost.rows)}: {lost.share:.0%} "
             f"of the real images lie where only {lost.other:.1%} of the generated ones do"
         )
-        rank = Rank.MODES if is_cause else Rank.HOLE
-        causes = IMAGE_CAUSES - {"pixels", "features"}
+        rank, causes = (Rank.MODES, _GROSS) if is_cause else (Rank.HOLE, NAMED_FAULTS | {"modes"})
         findings.append(Finding("modes", message, rank=rank, size=lost.share, symptom_of=causes))
     if invented:
         message = (
             f"{invented.share:.0%} of the generated images are of a kind that only "
             f"{invented.other:.1%} of the real ones are"
         )
-        causes = IMAGE_CAUSES - {"pixels", "features"}
+        causes = NAMED_FAULTS | {"modes", "diversity"}
         findings.append(Finding("between", message, rank=Rank.DIVERSITY, symptom_of=causes))
     return findings, regions
 

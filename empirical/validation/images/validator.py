@@ -329,14 +329,15 @@ def _texture_first(findings: list[Finding]) -> list[Finding]:
     named = (f for f in findings if f.cause in views.NAMED_FAULTS and f.rank == Rank.SPECIFIC)
     if all("modes" in finding.symptom_of or finding.role != "fault" for finding in named):
         return findings
-    rank, dead = Rank.DIVERSITY, frozenset({"dead"})
-    return [replace(f, rank=rank, symptom_of=dead) if f.rank == Rank.MODES else f for f in findings]
+    return [replace(f, rank=Rank.DIVERSITY) if f.rank == Rank.MODES else f for f in findings]
 
 
 def _worst_of_each(findings: list[Finding]) -> list[Finding]:
     """Of each cause and rank, since hundreds of pixels may all say the same."""
     kept: dict[Any, Finding] = {}
     for finding in sorted(findings, key=lambda f: (f.role != "fault", -f.size)):
+        if finding.role == "explanation":
+            finding = replace(finding, symptom_of=finding.symptom_of | {"modes"})
         is_class = finding.cause == "labels"
         key = finding.cause, finding.rank, "modes" in finding.symptom_of
         kept.setdefault(finding.message if is_class else key, finding)
