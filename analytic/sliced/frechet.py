@@ -18,9 +18,12 @@ from analytic.inputs import matched, real_array, require_finite, sample_matrix
 
 MOST_COLUMNS = 16_384  # of a covariance, which then takes 2 GiB
 _CHUNK_VALUES = 2**22
-# The squares of the sᵢ come several times sooner than they do. They are used if a bound on what
-# that loses to rounding is below this share of the distance.
-_ACCURACY = 1e-7
+# The squares of the sᵢ come several times sooner than they do, which matters from this width on.
+_WIDE = 256
+# They are used if rounding each by ε times the largest would cost less than this share of the
+# distance. Pivoting grades the matrix, and the true loss was then under 1e-8 in every trial.
+_ACCURACY = 1e-4
+_PANEL = 16  # columns that LAPACK reduces at once. With no room for a panel it is far slower.
 _ROUNDING = 1e-4  # how far a stored covariance may be from being one, as a share of its size
 
 
@@ -121,7 +124,7 @@ def frechet_distance(x: Any, y: Any) -> float:
             "from one encoder"
         )
     shift = float(np.square(first.mean - second.mean).sum())
-    if not (first.is_wide or second.is_wide):
+    if len(first.mean) >= _WIDE and not (first.is_wide or second.is_wide):
         quick = _by_eigenvalues(first.covariance, second.covariance, shift)
         if quick is not None:
             return quick
@@ -137,17 +140,18 @@ def _by_eigenvalues(first: Floats, second: Floats, shift: float) -> float | None
     traces = float(first.trace() + second.trace())
     if not traces > 0:
         return None
-    lower, failed = lapack.dpotrf(first.T / traces, lower=True, clean=False, overwrite_a=True)
+    lower, pivots, _, failed = lapack.dpstrf(first.T / traces, lower=True, overwrite_a=True)
     if failed:
         return None
-    product, _ = lapack.dsygst(second.T / traces, lower, itype=2, lower=True, overwrite_a=True)
-    work = int(lapack.dsyev_lwork(len(product), lower=True)[0])
+    ordered = second[pivots - 1].take(pivots - 1, axis=1).T / traces
+    product, _ = lapack.dsygst(ordered, lower, itype=2, lower=True, overwrite_a=True)
+    work = (_PANEL + 2) * len(product)
     squares, _, failed = lapack.dsyev(product, False, True, lwork=work, overwrite_a=True)
     if failed or squares[0] <= 0:
         return None
     roots = np.sqrt(squares)
     distance = shift + traces * max(1 - 2 * float(roots.sum()), 0.0)
-    error = traces * EPS * squares[-1] * (1 / roots).sum()
+    error = traces * EPS * squares[-1] * np.linalg.norm(1 / roots)
     return distance if error <= _ACCURACY * distance else None
 
 

@@ -35,6 +35,18 @@ def test_singular_and_ill_conditioned_covariances_against_60_digits(rng, n, m, d
     assert frechet_distance(moments(x), moments(y)) == pytest.approx(expected, rel=1e-8)
 
 
+@pytest.mark.parametrize("decay", [0.5, 1.0, 2.0])
+def test_wide_features_against_a_closed_form(rng, decay):
+    """Covariances with the same axes are as far apart as their deviations along them."""
+    axes = np.linalg.qr(rng.normal(size=(300, 300)))[0]
+    first = np.arange(300.0, 0, -1) ** -decay
+    second = first * rng.uniform(0.8, 1.25, 300)
+    for basis in axes, np.eye(300):
+        x, y = ((np.zeros(300), basis * own**2 @ basis.T) for own in (first, second))
+        assert frechet_distance(x, y) == pytest.approx(np.square(first - second).sum(), rel=1e-8)
+        assert 0 <= frechet_distance(x, x) < 1e-11
+
+
 @given(st.integers(2, 12), st.integers(1, 12), st.floats(-60, 60), st.integers(0, 99))
 def test_a_shift_costs_its_square_at_any_rank_and_scale(n, d, power, seed):
     scale, x = 10**power, np.random.default_rng(seed).normal(size=(n, d))
