@@ -57,7 +57,9 @@ class Finding:
     def explains(self, other: "Finding") -> bool:
         if self.cause not in other.symptom_of:
             return False
-        if self.columns and other.columns and not {*self.columns} & {*other.columns}:
+        # Wrong labels disturb only what goes with the label, which is named first.
+        own = self.columns[:1] if self.cause == "labels" else self.columns
+        if own and other.columns and not {*own} & {*other.columns}:
             return False
         if self.rank != other.rank:
             return self.rank < other.rank

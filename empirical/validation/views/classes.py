@@ -66,11 +66,13 @@ class _Class:
         if best is None:
             return []
         _, index, scores = best
-        category, code = self.samples.categories[index], int(np.abs(scores).argmax())
+        category = self.samples.categories[index]
         real, fake = (codes[:, index] for codes in self.codes[2:])
+        wanted, found = (np.bincount(x, minlength=len(scores)) / len(x) for x in (real, fake))
+        code = int(np.abs(found - wanted).argmax())
         text = (
-            f"{category.label} is {category.show(code)} in {np.mean(fake == code):.0%} of the "
-            f"rows, instead of {np.mean(real == code):.0%}"
+            f"{category.label} is {category.show(code)} in {found[code]:.0%} of the "
+            f"rows, instead of {wanted[code]:.0%}"
         )
         return [self._view("score", category.label, (category,), text, scores[real], scores[fake])]
 
