@@ -3,7 +3,7 @@
     python benchmarks/images.py [fashion] [scenes] [frechet] [time] [memory]
 
 `fashion` needs Debian's dataset-fashion-mnist, and `frechet` needs torchmetrics and torch-fidelity.
-SEEDS sets the seeds for each fault. Held-out images and a dropped class get five times as many.
+SEEDS sets the seeds for each fault. Held-out images and a dropped class get ten times as many.
 """
 
 import os
@@ -24,14 +24,14 @@ from analytic import frechet_distance
 from empirical import validate
 from empirical.validation.validate import prepare
 
-N, SEEDS, FIRST_SEED = 5000, int(os.environ.get("SEEDS", "2")), 100
+N, SEEDS, FIRST_SEED = 5000, int(os.environ.get("SEEDS", "1")), 100
 HARDEST = "held-out images", "a class dropped"
 
 
 def verdicts(load):
     images, labels = load()
     reports, distances = defaultdict(list), {}
-    for seed in range(5 * SEEDS):
+    for seed in range(10 * SEEDS):
         draw = Draw(images, labels, N, FIRST_SEED + seed)
         judge = prepare(draw.real, scores=False, rng=seed)
         for name, (cause, spoil) in FAULTS.items():

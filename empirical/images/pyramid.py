@@ -79,13 +79,13 @@ def statistics(images: Numbers, faint: float) -> dict[Statistic, Numbers]:
     for level, (image, band) in enumerate(_levels(grey)):
         size, energies = f"at {2**level} px", _patch_energies(band)
         quarter, detail = max(energies.shape[1] // 4, 1), amplitude(energies.mean(axis=1))
-        more, less = ("noise", "blur") if level < 2 else ("texture", "texture")
-        found[Statistic(f"detail {size}", "amplitude", "texture", less)] = detail
+        more = "noise" if level < 2 else "texture"
+        found[Statistic(f"detail {size}", "amplitude", "texture", "texture")] = detail
         quiet, busy = (
             amplitude(e.mean(1)) for e in (energies[:, :quarter], energies[:, -quarter:])
         )
         found[Statistic(f"grain in flat patches {size}", "amplitude", more, "texture")] = quiet
-        found[Statistic(f"edges {size}", "amplitude", "texture", less)] = busy
+        found[Statistic(f"edges {size}", "amplitude", "texture", "texture")] = busy
         down, across = (amplitude(_mean(np.diff(image, axis=axis) ** 2)) for axis in (1, 2))
         found[Statistic(f"upright over level edges {size}", "ratio", "texture", "texture")] = (
             across - down
@@ -97,7 +97,9 @@ def statistics(images: Numbers, faint: float) -> dict[Statistic, Numbers]:
                 found[Statistic(name, "amplitude", "checkerboard", "texture")] = pattern
         else:
             name = f"sharpness at {2 ** (level - 1)} px"
-            found[Statistic(name, "ratio", "texture", "blur" if level < 3 else less)] = finer - busy
+            found[Statistic(name, "ratio", "texture", "blur" if level < 3 else "texture")] = (
+                finer - busy
+            )
         finer = busy
     if min(grey.shape[1:]) >= 2 * _BLOCK:
         found[Statistic("blockiness", "ratio", "compression", "texture")] = _blockiness(grey, faint)

@@ -31,6 +31,7 @@ MOST_ARCHIVE_BYTES = 2**37  # unpacked
 MOST_LOADED_BYTES = 2**32  # of `read_images`
 LEAST_SIDE = 8  # of an array that is taken for images unasked
 _BATCH_VALUES, _PROBED_VALUES, _PROBED = 2**19, 2**23, 256
+_ORDER_PROBES = 16  # Flat rows of colour are taken in the order in which this many are smoothest.
 # The values' two ends are together within this share of a range's width from its own.
 _FITS_RANGE = 0.75
 # Neighbouring pixels are at least this correlated, down and across. A series' features are not.
@@ -236,12 +237,23 @@ def from_stack(stack: Stack | Numbers, like: Shape | None, path: str | None = No
     if math.prod(shape[1:]) > MOST_PIXELS:
         raise ValueError(f"each image has more than the limit of {MOST_PIXELS:,} pixels")
 
-    def read(rows: Indices) -> Iterator[Numbers]:
-        stored = stack.read(rows) if isinstance(stack, Stack) else _rows_of(stack, rows)
-        for image in stored:
-            yield image.transpose(2, 0, 1) if layout == "channels last" else image.reshape(shape)
+    def read(rows: Indices, is_last: bool) -> Iterator[Numbers]:
+        for image in stack.read(rows) if isinstance(stack, Stack) else _rows_of(stack, rows):
+            yield (
+                image.reshape(*shape[1:], -1).transpose(2, 0, 1)
+                if is_last
+                else image.reshape(shape)
+            )
 
-    return Images(stack.shape[0], layout, read, path=path)
+    def roughness(is_last: bool) -> float:
+        few = np.array([*read(np.arange(min(stack.shape[0], _ORDER_PROBES)), is_last)], np.float64)
+        return sum(
+            np.abs(np.diff(np.nan_to_num(few, posinf=0, neginf=0), axis=i)).sum() for i in (2, 3)
+        )
+
+    if layout == "flat rows" and shape[0] > 1:
+        layout += ", channels last" if roughness(True) < roughness(False) else ", channels first"
+    return Images(stack.shape[0], layout, partial(read, is_last=layout.endswith("last")), path=path)
 
 
 def _rows_of(array: Numbers, rows: Indices) -> Iterator[Numbers]:

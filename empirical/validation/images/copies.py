@@ -14,19 +14,21 @@ from analytic.arrays import Floats, Indices, Numbers, chunks, map_on_threads
 from empirical.images.pyramid import smoothed
 from empirical.validation.checks.copies import check_copies, copy_finding
 from empirical.validation.checks.evidence import Evidence, too_few
-from empirical.validation.findings import Finding
+from empirical.validation.findings import Finding, Role
 from empirical.validation.images.survey import Survey
 from empirical.validation.images.views import numbers
 from empirical.validation.samples import Samples
 
 FALSE_ALARMS = 2e-4  # at each closeness
 # A sample sits on a real image if it is within one of these shares of its distance to the next.
-_CLOSENESS = np.array([0.6, 0.4, 0.2])
-_LEAST_EXCESS = np.array([0.02, 0.005, 0.002])  # of the samples, beyond chance, at each
+# The last is of its distance to the eighth, since an original may have twins in the data.
+_CLOSENESS, _RIVALS = np.array([0.6, 0.4, 0.2, 0.3]), np.array([1, 1, 1, 7])
+_LEAST_EXCESS = np.array([0.02, 0.005, 0.002, 0.02])  # of the samples, beyond chance, at each
 _REACH = 3  # the longest shift, in pixels of a thumbnail, and at most an eighth of its side
 _AXES, _AXIS_ROWS, _CANDIDATES = 22, 1000, 8
 # This many images decide. If they are guilty, as many are listed as this many pairs allow.
 _TESTED, _PAIRS, _LEAST_ROWS = 2000, 2.5e7, 20
+_MOSTLY = 0.5
 _TWINNED = 0.01  # the level at which a holdout overrules the data's own matches
 _QUERIES, _BLOCK = 16, 1024  # images at a time, so that their scores stay in the cache
 _ROUNDING = 1.0  # in grey levels: two real images this near to a sample are as near as each other
@@ -34,14 +36,14 @@ _ROUNDING = 1.0  # in grey levels: two real images this near to a sample are as 
 
 @dataclass(frozen=True)
 class Matches:
-    """For some images, the nearest real one, and that distance over the one to the next."""
+    """For some images, the nearest real one, and that distance over those to the rivals."""
 
     hosts: Indices
-    closeness: Floats
+    closeness: Floats  # (images, rivals)
 
     @property
     def sitting(self) -> Numbers:
-        return self.closeness <= _CLOSENESS[:, None]
+        return (self.closeness <= _CLOSENESS).T
 
 
 class Originals:
@@ -75,10 +77,10 @@ class Originals:
         return Matches(self.rows[hosts], closeness)
 
     def _centres(self, places: Indices | slice) -> Numbers:
-        """(images, channels, pixels): what is left of these real images after any shift."""
+        """What is left of these real images after any shift, as rows."""
         images, r = self._smooth[places], self.reach
         inner = images[..., r : images.shape[2] - r, r : images.shape[3] - r]
-        return inner.astype(np.float32).reshape(*inner.shape[:2], -1)
+        return inner.astype(np.float32).reshape(len(inner), -1)
 
     @cached_property
     def _smooth(self) -> Numbers:
@@ -89,10 +91,10 @@ class Originals:
 
     @cached_property
     def _axes(self) -> tuple[Numbers, Numbers]:
-        """The leading principal axes in grey, and the centre along them."""
-        rows = self._centres(slice(_AXIS_ROWS)).mean(axis=1)
+        """The leading principal axes, and the centre along them."""
+        rows = self._centres(slice(_AXIS_ROWS))
         centred = rows - rows.mean(axis=0)
-        axes = np.linalg.eigh(centred.T @ centred)[1][:, -_AXES:]
+        axes = np.linalg.qr(centred.T @ np.linalg.eigh(centred @ centred.T)[1][:, -_AXES:])[0]
         return axes, rows.mean(axis=0) @ axes
 
     @cached_property
@@ -100,7 +102,7 @@ class Originals:
         """Blocks whose product with (x, 1, |x|²/2) is half of each squared distance from x."""
         axes, centre = self._axes
         parts = chunks(len(self.rows), _BLOCK)
-        blocks = (self._centres(part).mean(axis=1) @ axes - centre for part in parts)
+        blocks = (self._centres(part) @ axes - centre for part in parts)
         return [np.vstack([-x.T, np.square(x).sum(1) / 2, np.ones_like(x[:, 0])]) for x in blocks]
 
     def _match(self, thumbnails: Numbers, own: Indices | None) -> tuple[Indices, Floats]:
@@ -109,10 +111,9 @@ class Originals:
         flips = np.stack([images, images[..., ::-1], images[..., ::-1, :]], axis=1)
         # (images, flips, shifts down, shifts across, channels, height, width)
         windows = np.moveaxis(sliding_window_view(flips, inner, axis=(3, 4)), 2, 4)
-        grey = sliding_window_view(flips.mean(axis=2), inner, axis=(2, 3))
-        hosts, closeness = np.zeros(count, np.intp), np.zeros(count)
+        hosts, closeness = np.zeros(count, np.intp), np.zeros((count, len(_RIVALS)))
         for i in range(count):
-            moved = grey[i].reshape(-1, len(axes))
+            moved = windows[i].reshape(-1, len(axes))
             points = moved @ axes - centre
             lengths = np.square(points).sum(axis=1, keepdims=True) / 2
             queries = np.hstack([points, np.ones_like(lengths), lengths])
@@ -122,12 +123,10 @@ class Originals:
             near = best.argpartition(_CANDIDATES)[:_CANDIDATES]
             # The few axes may mistake the shift, so all are tried again.
             rows = self._centres(near)
-            squares = np.vecdot(moved, moved)[:, None] - 2 * moved @ rows.mean(axis=1).T
-            aligned = windows[i][np.unravel_index(squares.argmin(axis=0), grey.shape[1:4])]
-            distances = np.sqrt(np.square(aligned.reshape(rows.shape) - rows).mean(axis=(1, 2)))
-            first, second = distances.argsort()[:2]
-            hosts[i] = near[first]
-            closeness[i] = max(distances[first], _ROUNDING) / max(distances[second], _ROUNDING)
+            squares = np.vecdot(moved, moved)[:, None] - 2 * moved @ rows.T
+            distances = np.sqrt(np.square(moved[squares.argmin(axis=0)] - rows).mean(axis=1))
+            ordered = np.maximum(np.sort(distances), _ROUNDING)
+            hosts[i], closeness[i] = near[distances.argmin()], ordered[0] / ordered[_RIVALS]
         return hosts, closeness
 
 
@@ -161,13 +160,20 @@ def check_image_copies(
     pvalues = too_few(np.ceil(usual * size / 2), size / 2, copied, len(found.hosts))
     excess = (shares - usual) * (pvalues <= FALSE_ALARMS) * (shares - usual > _LEAST_EXCESS)
     if not excess.any():
+        if not holdout and usual[-1] > _MOSTLY and shares[-1] > _LEAST_EXCESS[-1]:
+            message = (
+                f"{shares[-1]:.0%} of the samples look like copies, but most real images have near "
+                "twins too; pass a holdout to tell"
+            )
+            role: Role = "doubt" if shares[-1] > _MOSTLY / 2 else "remark"
+            findings.append(Finding("copies", message, role))
         return findings
     if len(rows) > _TESTED:
         rest = originals.matches(fake.thumbnails[rows[_TESTED:]])
         found = Matches(np.r_[found.hosts, rest.hosts], np.r_[found.closeness, rest.closeness])
     worst = int(excess.argmax())
     chosen = np.flatnonzero(found.sitting[worst])
-    chosen = chosen[found.closeness[chosen].argsort(kind="stable")]
+    chosen = chosen[found.closeness[chosen, worst].argsort(kind="stable")]
     how = "are real images, but for a shift, a flip or slight changes"
     share, sources = len(chosen) / len(rows), found.hosts[chosen]
     return [*findings, copy_finding(whole, how, share, float(usual[worst]), rows[chosen], sources)]

@@ -33,7 +33,7 @@ _GROSS = frozenset({"dead", "levels"})  # faults that leave no real image with g
 _DEAD = 0.25  # a pixel's spread over the data's
 _CHAINED = 5  # neighbours, itself included, that a lost image is of one kind with
 _MATCHED, _MATCHED_ROWS = 3, 2500
-_SCATTERED = 0.5  # the share of the frame beyond which a fault is no longer in one place
+_SCATTERED = 0.9  # the share of the frame beyond which a fault is no longer in one place
 
 
 @dataclass(frozen=True)
@@ -166,18 +166,16 @@ def check_frame(evidence: Evidence, real: Survey, fake: Survey, unit: float) -> 
     least = samples.tolerance * np.maximum(real.spread, unit)
     errors = NormalDist().inv_cdf(1 - FALSE_ALARMS / 2 / real.mean.size)
     # A pixel that is seldom lit may be dark in every sample by chance. A real one is at most 1.
-    is_sure = real.spread**2 * min(n, m) > errors**2
-    dead = (fake.spread < _DEAD * real.spread) & (real.spread > 2 * least) & is_sure
+    is_sure = (real.spread**2 * min(n, m) > errors**2) | (real.spread > unit / 2)
+    is_live = (real.spread > 2 * least) & is_sure
+    dead = is_live & (fake.spread < _DEAD * real.spread)
     noise = np.maximum(real.spread, fake.spread) * np.sqrt(1 / n + 1 / m)
     marked = np.abs(fake.mean - real.mean) - errors * noise > least
     findings = [Finding("dead", "every pixel varies that does in the data", "clear")]
     if dead.any():
-        message = f"a region is dead: the images hardly vary in {_place(dead)}"
-        is_local = dead.mean() < _SCATTERED * np.mean(real.spread > 2 * least)
-        rank = Rank.STUCK if is_local else Rank.DIVERSITY
-        findings.append(
-            Finding("dead", message, rank=rank, size=math.inf, symptom_of=frozenset({"modes"}))
-        )
+        where = "a region is" if dead.sum() < _SCATTERED * is_live.sum() else "most pixels are"
+        message = f"{where} dead: the images hardly vary in {_place(dead)}"
+        findings.append(Finding("dead", message, rank=Rank.STUCK, size=math.inf))
     if marked.any():
         worst = 255 * np.abs(fake.mean - real.mean)[marked].max()
         message = f"the mean image is off by up to {worst:.3g} grey levels in {_place(marked)}"

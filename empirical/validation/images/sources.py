@@ -83,7 +83,7 @@ def _likeliest_range(images: Images, real: Images) -> Range:
     is_plain = misfits[best] < min(_FITS * wanted[1], misfits[real.range] / _NEARER)
     # A poor generator fits no range well, and its own ends are then the best guide.
     is_own = images.range == best and (real.names or misfits[real.range] > 2 * wanted[1])
-    return best if is_plain or is_own else real.range
+    return best if own[1] and (is_plain or is_own) else real.range
 
 
 def _moments(probe: Numbers) -> tuple[float, float]:

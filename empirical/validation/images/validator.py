@@ -98,7 +98,7 @@ class ImageValidator(Validator):
             return survey
 
         real, held = surveyed(images, MOST_JUDGED, "real images"), None
-        if not real.spread.any():
+        if (real.hashes == real.hashes[0]).all():
             raise ValueError("the real images are all the same; pass data that varies")
         if holdout is not None:
             held = surveyed(sources.beside(holdout, images)[0], 0, "holdout")
@@ -167,7 +167,9 @@ class ImageValidator(Validator):
         def draw(count: int) -> tuple[Any, Any]:
             return arguments.drawn(generator, self.data, count, latent_dim, None, rng, False, False)
 
-        if arguments.model_of(generator) is None and not hasattr(type(generator), "sample"):
+        # A frame has a method `sample` too.
+        is_fit = hasattr(type(generator), "sample") and not hasattr(type(generator), "dtypes")
+        if arguments.model_of(generator) is None and not is_fit:
             return draw(1)
         count = max(self.data.n, _LEAST_DRAWS) if n_samples is None else n_samples
         count = whole_number(count, "n_samples", 1, _MOST_DRAWS)
@@ -202,7 +204,9 @@ class ImageValidator(Validator):
         count, broken = fake.images.n, fake.images.n - len(fake.finite)
         message = f"{broken} of {count} images hold NaN or infinity"
         findings.append(Finding("finite", message, "fault" if broken else "clear", Rank.INVALID))
-        if not len(fake.judged):
+        if count < 2:
+            raise ValueError("there is one generated image; pass thousands")
+        if len(fake.judged) < 2:
             table = Generated(self.data.table, (), None, None, fake.judged, ())
             return self._report(table, findings, diagnose(findings), "fail")
         if (

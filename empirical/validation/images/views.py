@@ -162,19 +162,21 @@ def _finding(number: Number, statistic: Statistic, by_content: float) -> Finding
         cause = "colour" if statistic.high == "colour" else "texture"
         how = "less" if y.std() < x.std() else "more"
         message = (
-            f"{statistic.name} varies {how} between the images than in the data: by {y.std():.3g} "
+            f"'{statistic.name}' varies {how} between images than in the data: by {y.std():.3g} "
             f"instead of {x.std():.3g}"
         )
         return Finding(cause, message, rank=Rank.DIVERSITY, symptom_of=IMAGE_CAUSES)
     cause = statistic.high if shift > 0 else statistic.low
-    size = {
-        "level": f"is {y.mean():.1f} grey levels instead of {x.mean():.1f}",
-        "share": f"are {y.mean():.0%} instead of {x.mean():.0%}",
-    }.get(statistic.form, f"is {math.exp(shift):.2f} times the data's")
+    if statistic.form == "level":
+        size = f"{y.mean():.1f} grey levels instead of {x.mean():.1f}"
+    elif statistic.form == "share":
+        size = f"{y.mean():.0%} instead of {x.mean():.0%}"
+    else:
+        size = f"{math.exp(shift):.2f} times the data's"
     causes = {cause, "dead", *_SIDE_EFFECT_OF[cause]}
     causes |= {"modes"} if by_content / shift > 1 / 2 else set()
     rank = Rank.DIVERSITY if cause == "texture" else Rank.SPECIFIC
     rank = Rank.STUCK if cause == "levels" and shift > _MOST_LEVELS else rank
     which = "some" if np.median(moves) / shift < _SOME else "the"
-    message = f"{which} images {_FAULTS[cause]}: on average, {statistic.name} {size}"
+    message = f"{which} images {_FAULTS[cause]}: the mean of '{statistic.name}' is {size}"
     return Finding(cause, message, rank=rank, symptom_of=frozenset(causes))

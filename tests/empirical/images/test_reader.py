@@ -37,6 +37,12 @@ def test_every_form_gives_the_same_images(tmp_path):
     assert open_images(mapped).describe() == "12 x 16 colour, channels first, from -1 to 1"
 
 
+def test_flat_rows_take_their_shape_from_the_data_in_either_order():
+    for array in IMAGES, FIRST:
+        images = open_images(array.reshape(30, -1), like=(3, 12, 16))
+        np.testing.assert_allclose(read_images(images), FIRST / 255, atol=1e-6)
+
+
 def test_other_arrays_with_further_axes_are_not_images(rng):
     walks = rng.normal(size=(200, 24, 12)).cumsum(axis=1)
     for array in walks, walks[..., :3], walks / np.abs(walks).max(), NOISE, np.ones((9, 64)):

@@ -102,6 +102,20 @@ def test_copies_are_traced_through_shifts_flips_and_noise(judge, tmp_path):
     assert (pairs[:SIDE, SIDE + 2 : 2 * SIDE + 2, 0] == REAL[sources[row]]).all()
 
 
+def test_copies_of_mirrored_data_do_not_pass():
+    real, fake = np.r_[REAL[:300], REAL[:300, :, ::-1]], rounded(REAL[:300] + 2 * NOISE[:300])
+    options = {"tolerance": 0.5, "scores": False, "rng": 0}
+    assert "pass a holdout" in validate(fake, real, **options).diagnosis[0]
+    assert validate(fake, real, holdout=FRESH[:300], **options).causes == ["copies"]
+
+
+@pytest.mark.parametrize("factor", [0, 1e35])
+def test_a_collapsed_or_diverged_generator_fails(factor):
+    report = validate(factor * FRESH[:100], REAL[:100], scores=False, rng=0)
+    assert report.verdict == "fail"
+    assert "range" not in report.causes
+
+
 def test_a_conditional_model_with_a_lost_class():
     def model(noise, labels):
         return painted(noise, np.minimum(labels, 2))[..., None]
