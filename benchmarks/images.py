@@ -21,11 +21,17 @@ from image_faults import FAULTS, Draw, fashion, scenes
 from timing import duration, race, ratio, run_sections
 
 from analytic import frechet_distance
-from empirical import validate
+from empirical import read_images, validate
+from empirical.images.pyramid import shrunk
 from empirical.validation.validate import prepare
 
 N, SEEDS, FIRST_SEED = 5000, int(os.environ.get("SEEDS", "1")), 100
 HARDEST = "held-out images", "a class dropped"
+
+
+def scored_pixels(images):
+    """As a verdict's scores take them."""
+    return shrunk(read_images(images), 16 if images.shape[3] == 3 else 32)
 
 
 def verdicts(load):
@@ -40,8 +46,8 @@ def verdicts(load):
                 reports[name].append(report := judge(fake))
                 print(seed, name, report.verdict, report.causes, file=sys.stderr, flush=True)
                 if not seed:
-                    pixels = (side.reshape(N, -1) / 255 for side in (draw.real, fake))
-                    distances[name] = frechet_distance(*pixels)
+                    distances[name] = frechet_distance(*map(scored_pixels, (draw.real, fake)))
+                    print(f"Fréchet distance {distances[name]:.4g}", file=sys.stderr)
     for name, own in reports.items():
         found = Counter(report.causes[0] if report.causes else report.verdict for report in own)
         yield [

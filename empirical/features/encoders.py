@@ -3,8 +3,9 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable
-from contextlib import suppress
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
@@ -174,13 +175,25 @@ def _downloaded(source: str | os.PathLike[str]) -> Path:
         raise ValueError(
             f"the encoder {name!r} is no folder, and no name such as 'facebook/dinov2-large'"
         )
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import snapshot_download, utils
 
+    is_shown = not utils.are_progress_bars_disabled()
     try:
-        return Path(snapshot_download(name, allow_patterns=["config.json", "*.safetensors*"]))
+        with _bars_on_terminal(is_shown, utils.disable_progress_bars, utils.enable_progress_bars):
+            return Path(snapshot_download(name, allow_patterns=["config.json", "*.safetensors*"]))
     except Exception as error:  # The hub's errors share no narrower base.
         reason = str(error).strip().partition("\n")[0]
         raise ValueError(f"cannot download the encoder {name!r}: {reason}") from error
+
+
+@contextmanager
+def _bars_on_terminal(is_shown: bool, hide: Any, show: Any) -> Iterator[None]:
+    """Hugging Face's libraries would draw theirs into a log too."""
+    with ExitStack() as stack:
+        if is_shown and not (sys.stderr and sys.stderr.isatty()):
+            hide()
+            stack.callback(show)
+        yield
 
 
 class _Dinov2:
@@ -199,13 +212,15 @@ class _Dinov2:
             return self.model(pixel_values=pixels).pooler_output
 
     def _loaded(self) -> Any:
-        from transformers import AutoModel
+        from transformers import AutoModel, logging
 
         options = {"use_safetensors": True, "local_files_only": True, "trust_remote_code": False}
+        switches = logging.disable_progress_bar, logging.enable_progress_bar
         try:
-            model, info = AutoModel.from_pretrained(
-                self.folder, output_loading_info=True, **options
-            )
+            with _bars_on_terminal(logging.is_progress_bar_enabled(), *switches):
+                model, info = AutoModel.from_pretrained(
+                    self.folder, output_loading_info=True, **options
+                )
         except Exception as error:  # Each library beneath has errors of its own.
             raise ValueError(f"cannot load the encoder in {str(self.folder)!r}: {error}") from error
         # They would be left random, and the features would mean nothing.

@@ -60,7 +60,7 @@ def test_only_safetensors_of_dinov2_are_loaded_and_no_path_is_looked_up(tmp_path
             open_encoder(path)
 
 
-def test_dinov2_gives_the_class_token_of_the_reference_preprocessing():
+def test_dinov2_gives_the_class_token_of_the_reference_preprocessing(capsys):
     torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
     try:
         encoder = open_encoder("facebook/dinov2-small")
@@ -69,6 +69,7 @@ def test_dinov2_gives_the_class_token_of_the_reference_preprocessing():
             raise
         pytest.skip(str(error))
     found = encoder.features(open_images(IMAGES[:2]))
+    assert "it/s" not in capsys.readouterr().err
     model = transformers.Dinov2Model.from_pretrained("facebook/dinov2-small").eval()
     resized = np.array([Image.fromarray(x).resize((224, 224), Image.BICUBIC) for x in IMAGES[:2]])
     pixels = (resized / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
