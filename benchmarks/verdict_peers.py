@@ -105,7 +105,10 @@ def sdmetrics_scores(real: Any, fake: Any, new_rows: int | None = None) -> list[
     for report in QualityReport(), DiagnosticReport():
         report.generate(real, fake, metadata, verbose=False)
         scores.append(report.get_score())
-    scores.append(LogisticDetection.compute(real, fake, metadata))
+    # Its detection raises an error at a level that the real rows lack, so those rows are left out.
+    levels = [name for name, column in columns.items() if column["sdtype"] == "categorical"]
+    is_known = np.all([fake[name].isin(real[name]) for name in levels], axis=0)
+    scores.append(LogisticDetection.compute(real, fake[is_known], metadata))
     return [*scores, NewRowSynthesis.compute(real, fake, metadata, synthetic_sample_size=new_rows)]
 
 

@@ -34,6 +34,7 @@ _MOST_LEARNT, _MOST_HELD = 6000, 12_000
 # Distances between rows are taken on this many principal axes, found from this many rows.
 _AXES, _AXIS_ROWS = 64, 1024
 _LEVEL_AXES = 8  # the bytes of a hash
+NOTABLE_DESIGN_EFFECT = 1.5  # Chance repeats in discrete data give up to 1.2.
 _FINE_ROUNDING = 1e-3  # in units
 
 
@@ -109,8 +110,7 @@ class Samples:
         return [*self.categories, *filter(None, coded)]
 
     def stream(self, name: str) -> np.random.Generator:
-        """Random numbers that no other part of the work disturbs."""
-        return np.random.default_rng([self.seed, zlib.crc32(name.encode())])
+        return named_stream(self.seed, name)
 
     @cached_property
     def hashes(self) -> tuple[Hashes, Hashes]:
@@ -247,6 +247,11 @@ class Samples:
         codes = side.codes[part]
         ranks = np.array([r[c] for r, c in zip(self._level_ranks, codes.T, strict=True)], np.intp)
         return Part(side.rows[part], numbers, blurred, codes, ranks.reshape(codes.T.shape).T)
+
+
+def named_stream(seed: int, name: str) -> np.random.Generator:
+    """Random numbers that no other part of the work disturbs."""
+    return np.random.default_rng([seed, zlib.crc32(name.encode())])
 
 
 def _fingerprint(variable: Variable) -> float:

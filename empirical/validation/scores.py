@@ -11,7 +11,7 @@ from analytic.sliced.solve import solve_sliced
 from empirical.neighbours import density_coverage
 from empirical.two_sample import permutation_test
 from empirical.validation.references.reference import Matrices
-from empirical.validation.samples import Samples, Side, some_rows
+from empirical.validation.samples import NOTABLE_DESIGN_EFFECT, Samples, Side, some_rows
 
 _NEIGHBOURS = 5
 # Density and coverage take at most the work of 10,000 rows of 64 columns.
@@ -33,7 +33,7 @@ def same_law_pvalue(samples: Samples) -> float | None:
 
 def _independent_points(samples: Samples, side: Side) -> Numbers:
     rows: Any = slice(_TESTED_ROWS)
-    if side.groups and samples.design_effects[0] > 1.5:
+    if side.groups and samples.design_effects[0] > NOTABLE_DESIGN_EFFECT:
         rows = np.unique(side.groups.ids[side.rows], return_index=True)[1][:_TESTED_ROWS]
     return samples.points(side.numbers[rows], side.codes[rows])
 

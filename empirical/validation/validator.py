@@ -1,7 +1,6 @@
 """One data set, ready to judge any number of generators: views, then checks, then a report."""
 
 import math
-import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -29,7 +28,7 @@ from empirical.validation.references.linear import against_linear
 from empirical.validation.references.lipschitz import against_lipschitz
 from empirical.validation.references.reference import Matrices, Reference
 from empirical.validation.report import Check, Validation
-from empirical.validation.samples import Samples
+from empirical.validation.samples import NOTABLE_DESIGN_EFFECT, Samples, named_stream
 from empirical.validation.variables import Number, Variable, real_variables
 from empirical.validation.views import all_views
 from empirical.validation.views.view import View
@@ -104,7 +103,7 @@ class Validator:
         return settings.h is not None or bool(settings.rank or (settings.lipschitz and d == 1))
 
     def _stream(self, name: str) -> np.random.Generator:
-        return np.random.default_rng([self.seed, zlib.crc32(name.encode())])
+        return named_stream(self.seed, name)
 
     @cached_property
     def _variables(self) -> list[Variable]:
@@ -143,63 +142,26 @@ class Validator:
         views: Callable[[Samples], list[View]] = all_views,
         checks: Callable[[Evidence], list[Finding]] = run_checks,
     ) -> Validation:
-        samples, settings = self._beside(generated, generated), self.settings
+        samples = self._beside(generated, generated)
         matrices = Matrices.of(*self._numeric_columns(samples, generated), self.standardise)
-        reference = self._reference(matrices)
-        if reference.rows is None:
-            judged, gap = samples, Gap.of(views(samples), settings.tolerance)
-        else:
-            judged, gap = gap_to_optimum(samples, matrices, reference, progress=self.progress)
-            if narrow := [n.label for n in narrow_columns(samples, matrices, reference)]:
-                message = (
-                    f"the family's distance hardly sees {listed(narrow, most=6)}, so their spreads "
-                    "were judged coarsely; train and validate with standardise"
-                )
-                findings.append(Finding("narrow", message, "remark"))
-        holdout = self._beside(self.holdout, generated) if self.holdout else None
-        centres = None if self.centres is None else self.centres.tolist()
-        evidence = Evidence(
-            generated, samples, judged, reference, gap, holdout, centres, self.data.classes, slope
-        )
-        unjudged = [c for c in self.data.table.columns if c.kind in ("key", "text")]
-        findings += checks(evidence := replace(evidence, unjudged=unjudged))
-        if samples.real.groups and (effect := samples.design_effects[0]) > 1.5:
-            message = (
-                f"the real rows are not independent ({samples.real.groups.reason}), so "
-                f"{samples.real.size} of them count as about {samples.real.size / effect:.0f}"
-            )
-            findings.append(Finding("groups", message, "remark"))
-        if self.data.groups and not samples.fake.groups and gap.verdict == "fail":
-            message = "the generated rows were taken as independent; give any groups as a column"
-            findings.append(Finding("groups", message, "remark"))
+        evidence = self._evidence(generated, samples, matrices, slope, views)
+        judged, reference, gap = evidence.judged, evidence.reference, evidence.gap
+        findings += [*checks(evidence), *self._remarks(evidence, matrices)]
         diagnosis = diagnose(findings)
-        doubts = [finding.message for finding in findings if finding.role == "doubt"]
-        verdict = "fail" if diagnosis else "inconclusive" if doubts else gap.verdict
-        fields = self._scores(samples, judged, matrices, verdict) if self.with_scores else {}
-        if (
-            verdict == "pass"
-            and fields.get("scores")
-            and scores.contradict_a_pass(fields["scores"])
-        ):
-            verdict = "inconclusive"
-            doubts.append("no view fails, but density and coverage are far from a perfect sample's")
-        reason = doubts[0] if doubts and verdict != "fail" else gap.reason
-        if verdict == "inconclusive":
-            size = 2 / (1 / samples.real.size + 1 / samples.fake.size)
-            fields["samples_needed"] = _rounded_up(size * max(gap.growth, 4 if doubts else 2))
+        verdict, reason, fields = self._verdict(evidence, matrices, findings, bool(diagnosis))
         for finding in (*reversed(findings), *reversed(diagnosis)):
             fields |= finding.details
-        rng = self._stream("limits")
+        q, rng = self.settings.q, self._stream("limits")
         if slope:
             diagnosis, fields["slope"] = limits.with_slope_floor(
-                diagnosis, slope, matrices, reference, settings.q, rng
+                diagnosis, slope, matrices, reference, q, rng
             )
-        if settings.units:
-            fields["attainable"] = limits.attainable(matrices, settings.units, settings.q, rng)
+        if self.settings.units:
+            fields["attainable"] = reached = limits.attainable(
+                matrices, self.settings.units, q, rng
+            )
             if verdict == "fail":
-                findings.append(
-                    limits.width_remark(fields["attainable"], matrices.unit * reference.distance)
-                )
+                findings.append(limits.width_remark(reached, matrices.unit * reference.distance))
         if critic is not None:
             number = samples.numbers[0]
             fields["critic"] = examine_critic(critic, number.real, number.given).to_dict()
@@ -226,6 +188,75 @@ class Validator:
             pictures=Pictures.of(evidence, diagnosis, fields, self.data.table),
             **fields,
         )
+
+    def _evidence(
+        self,
+        generated: Generated,
+        samples: Samples,
+        matrices: Matrices,
+        slope: SlopeLimit | None,
+        views: Callable[[Samples], list[View]],
+    ) -> Evidence:
+        reference = self._reference(matrices)
+        if reference.rows is None:
+            judged, gap = samples, Gap.of(views(samples), self.settings.tolerance)
+        else:
+            judged, gap = gap_to_optimum(samples, matrices, reference, progress=self.progress)
+        return Evidence(
+            generated,
+            samples,
+            judged,
+            reference,
+            gap,
+            holdout=self._beside(self.holdout, generated) if self.holdout else None,
+            centres=None if self.centres is None else self.centres.tolist(),
+            classes=self.data.classes,
+            slope=slope,
+            unjudged=[c for c in self.data.table.columns if c.kind in ("key", "text")],
+        )
+
+    def _remarks(self, evidence: Evidence, matrices: Matrices) -> list[Finding]:
+        """What the verdict assumed about the rows and the columns."""
+        samples, remarks = evidence.samples, []
+        if samples.real.groups and (effect := samples.design_effects[0]) > NOTABLE_DESIGN_EFFECT:
+            remarks.append(
+                f"the real rows are not independent ({samples.real.groups.reason}), so "
+                f"{samples.real.size} of them count as about {samples.real.size / effect:.0f}"
+            )
+        if self.data.groups and not samples.fake.groups and evidence.gap.verdict == "fail":
+            remarks.append(
+                "the generated rows were taken as independent; give any groups as a column"
+            )
+        if evidence.has_family and (
+            narrow := narrow_columns(samples, matrices, evidence.reference)
+        ):
+            remarks.append(
+                f"the family's distance hardly sees {listed([n.label for n in narrow], most=6)}, "
+                "so their spreads were judged coarsely; train and validate with standardise"
+            )
+        return [Finding("assumptions", remark, "remark") for remark in remarks]
+
+    def _verdict(
+        self, evidence: Evidence, matrices: Matrices, findings: list[Finding], has_fault: bool
+    ) -> tuple[str, str, dict[str, Any]]:
+        """The verdict, the gap's reason, and the report's fields that bear on them."""
+        samples, gap = evidence.samples, evidence.gap
+        doubts = [finding.message for finding in findings if finding.role == "doubt"]
+        verdict = "fail" if has_fault else "inconclusive" if doubts else gap.verdict
+        fields = (
+            self._scores(samples, evidence.judged, matrices, verdict) if self.with_scores else {}
+        )
+        if (
+            verdict == "pass"
+            and fields.get("scores")
+            and scores.contradict_a_pass(fields["scores"])
+        ):
+            verdict = "inconclusive"
+            doubts.append("no view fails, but density and coverage are far from a perfect sample's")
+        if verdict == "inconclusive":
+            size = 2 / (1 / samples.real.size + 1 / samples.fake.size)
+            fields["samples_needed"] = _rounded_up(size * max(gap.growth, 4 if doubts else 2))
+        return verdict, doubts[0] if doubts and verdict != "fail" else gap.reason, fields
 
     def _numeric_columns(
         self, samples: Samples, generated: Generated
