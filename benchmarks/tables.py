@@ -17,7 +17,7 @@ from timing import duration
 
 from empirical import train, validate
 
-SEEDS = 3
+SEEDS = 2
 
 
 def compare(folder: Path, name: str) -> None:
