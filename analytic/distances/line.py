@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -28,13 +28,21 @@ class _Given(NamedTuple):
     name: str
 
 
+@runtime_checkable
+class _Network(Protocol):
+    """A generator of `analytic.networks`, which builds on this package."""
+
+    def law(self) -> Sample | Continuous: ...
+
+
 def wasserstein1d(
     x: Any, y: Any, q: float = 1, *, x_weights: Any = None, y_weights: Any = None
 ) -> float:
     """W_q = (∫|Q_x(u) − Q_y(u)|^q du)^(1/q), exactly for the samples as given.
 
     Args:
-        x, y: Each a sample of any size, a SciPy distribution, or a `Fit` from `solve1d`.
+        x, y: Each a sample of any size, a SciPy distribution, or the result of `solve1d`,
+            `solve_lipschitz` or `solve_relu`.
         q: The order, any number from 1. Between samples it may be infinite.
         x_weights, y_weights: One non-negative weight for each value. They need not add up to 1.
 
@@ -76,7 +84,7 @@ def _between_samples(x: _Given, y: _Given, q: float) -> float:
 
 
 def _is_law(side: Any) -> bool:
-    return isinstance(side, Fit) or distributions.is_distribution(side)
+    return isinstance(side, Fit | _Network) or distributions.is_distribution(side)
 
 
 def _checked(data: Any, weights: Any, name: str) -> _Given:
@@ -103,6 +111,8 @@ def _law(source: Any, weights: Any, name: str, q: float) -> Sample | Continuous:
         raise ValueError(f"an infinite q needs two samples, and {name} is a distribution")
     if isinstance(source, Fit):
         return _fitted_law(source, name, q)
+    if isinstance(source, _Network):
+        return source.law()
     law, finite_order = population_law(source)
     if law is None or finite_order < min(int(q), 2):
         raise ValueError(f"{name}: {no_moment(q)}")

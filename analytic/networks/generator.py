@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from analytic.arrays import Floats, Seed
+from analytic.distances.quadrature import Continuous
 from analytic.inputs import checked_order, real_array, whole_number
+from analytic.laws.sample import Sample
 from analytic.networks.spline import Spline
 from analytic.one_d.inference.evidence import Evidence
 from analytic.one_d.storage import finite_number
@@ -58,6 +60,10 @@ class Generator(ABC):
         if np.isnan(x).any():
             raise ValueError("x has NaN; remove or replace such values")
         return self.spline.cdf(x.ravel()).reshape(x.shape)[()]
+
+    def law(self) -> Sample | Continuous:
+        """The law of g(Z), as the distances take it."""
+        return self.spline.law()
 
     @abstractmethod
     def plot(self, path: Location | None = None) -> "Figure": ...

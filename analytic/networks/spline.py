@@ -7,11 +7,18 @@ from functools import cached_property
 import numpy as np
 
 from analytic.arrays import Floats
+from analytic.distances.quadrature import Continuous
+from analytic.laws.cells import straight_cells
+from analytic.laws.curve import Curve
 from analytic.laws.family import Family, resolve_family
 from analytic.laws.sample import Sample
+from analytic.laws.table import Table
 
 # The normal law has no mass beyond this that floating point can hold.
 FARTHEST_Z = 38.0
+# Finding more knots than this one by one is slow. Chords between them and these scores serve then.
+_MOST_TABULATED_KNOTS = 4096
+_CHORD_GRID = (-9, 9, 2**16)
 
 
 def normal_density(z: Floats) -> Floats:
@@ -82,6 +89,28 @@ class Spline:
         masses = np.diff(np.r_[0, ndtr(self.knots), 1])[flat]
         values, which = np.unique(np.r_[self.values[0], self.values][flat], return_inverse=True)
         return values, np.bincount(which, masses).astype(np.float64)
+
+    def law(self) -> Sample | Continuous:
+        """The law of g(Z)."""
+        from scipy.special import ndtr
+
+        origin, unit = self.origin, self.unit
+        if not unit:
+            return Sample(np.array([origin]))
+        if not self._is_increasing:
+            # Its tails are normal at most, so the table holds all that matters of them.
+            return Continuous(Curve(self.family.table, origin, unit), self.family.table.quantile)
+        if len(self.knots) <= _MOST_TABULATED_KNOTS:
+            table = self.family.table
+        else:
+            z = np.union1d(np.linspace(*_CHORD_GRID), self.knots.clip(*_CHORD_GRID[:2]))
+            mass = np.where(z[1:] <= 0, np.diff(ndtr(z)), -np.diff(ndtr(-z)))
+            values = (self(z) - origin) / unit
+            cells = straight_cells(mass, values[:-1], values[1:])
+            table = Table(cells[mass > 0], finite_variance=True)
+        return Continuous(
+            Curve(table, origin, unit), lambda levels: (self(normal_scores(levels)) - origin) / unit
+        )
 
     @property
     def origin(self) -> float:

@@ -12,6 +12,7 @@ from analytic.networks.spline import Spline, normal_density, normal_scores
 
 _LAW_CELLS = 2**15
 _GAUSS_NODES = (1 + np.array([-1, 1]) / np.sqrt(3)) / 2
+_FAR_TAIL = 1e-11
 
 _FIRST_CELLS, _VALUE_CUTS, _SPLIT = 2048, 1024, 8
 # In variances of the data: a jump that costs this much gets cells of its own, and a cell
@@ -38,16 +39,26 @@ def law_optimum(curve: Curve, slope: float, q: int) -> tuple[float, Spline]:
     if q == 2:
         intercepts = pooled_means(targets, mass)
     else:
-        intercepts = pooled_by_bisection(
-            lambda k, level: mass[k] * np.sign(level - targets[k]),
-            targets,
-            targets,
-            1e-10 * min(slope, curve.mean_distance(curve.median)),
-        )
+        tolerance = 1e-10 * min(slope, curve.mean_distance(curve.median))
+        intercepts = _pooled_medians(targets, mass, np.abs(levels) > _FAR_TAIL, tolerance)
     before, after = _pooled_with_neighbours(intercepts)
-    misses = np.where(before | after, intercepts - targets, 0)
-    corners = ~(before & after)
-    return dot(mass, np.abs(misses) ** q), _increasing(z[corners], (values + misses)[corners])
+    on_ramp, corners = before | after, ~(before & after)
+    misses = np.where(on_ramp, intercepts - targets, 0)
+    # Not values + misses, which cancel far out in a heavy tail.
+    generated = np.where(on_ramp, intercepts + slope * z, values)
+    return dot(mass, np.abs(misses) ** q), _increasing(z[corners], generated[corners])
+
+
+def _pooled_medians(targets: Floats, mass: Floats, is_bulk: Numbers, tolerance: float) -> Floats:
+    """The far tails only follow on from the bulk, since their mass would be lost in its sums."""
+    first, last = np.flatnonzero(is_bulk)[[0, -1]]
+    inner, weights, pooled = targets[is_bulk], mass[is_bulk], targets.copy()
+    pooled[is_bulk] = pooled_by_bisection(
+        lambda k, level: weights[k] * np.sign(level - inner[k]), inner, inner, tolerance
+    )
+    pooled[first::-1] = np.maximum.accumulate(pooled[first::-1])
+    pooled[last:] = np.minimum.accumulate(pooled[last:])
+    return pooled
 
 
 class _Cells(NamedTuple):

@@ -17,6 +17,7 @@ from analytic import (
     sliced_wasserstein,
     solve1d,
     solve_lipschitz,
+    solve_relu,
     wasserstein1d,
 )
 from analytic.laws.sorting import sort_sample
@@ -248,3 +249,32 @@ def test_the_least_share_for_more_modes_or_fewer():
     assert least_share_between([3, 0], [1, 1], 2) == least_share_between([1, 1], 0, 2) == 0
     with pytest.raises(ValueError, match="one for each"):
         least_share_between([1, 1], [1, 1, 1], 2)
+
+
+@pytest.mark.parametrize("df", [1.5, 2, 3])
+def test_a_heavy_tail_that_always_outruns_the_slope_gives_a_straight_line(df):
+    """The quantiles of t rise faster than the normal's everywhere, so Z itself is the optimum."""
+    law, z = stats.t(df, loc=7), np.linspace(-5, 5, 11)
+    mean_size = 2 * np.sqrt(df) / ((df - 1) * special.beta(df / 2, 0.5))
+    best = solve_lipschitz(law, 1, q=1)
+    assert best.distance == pytest.approx(mean_size - np.sqrt(2 / np.pi), rel=1e-6)
+    assert best(z) == pytest.approx(7 + z, abs=1e-3)
+    if df > 2:
+        assert solve_lipschitz(law, 1)(z) == pytest.approx(7 + z, abs=1e-6)
+
+
+@pytest.mark.parametrize("q", [1, 2])
+@pytest.mark.parametrize("data", [SAMPLES["skewed"][0], [-1, 1], [4.0], stats.gamma(2)])
+def test_wasserstein1d_takes_a_network(data, q):
+    for fit in solve_lipschitz(data, 1.5, q), solve_relu(data, 3, q):
+        assert wasserstein1d(fit, data, q) == pytest.approx(fit.distance, abs=1e-6)
+        outputs = fit(special.ndtri((np.arange(10**5) + 0.5) / 10**5))
+        assert wasserstein1d([0, 5], fit, 3) == pytest.approx(
+            wasserstein1d([0, 5], outputs, 3), rel=1e-3
+        )
+
+
+def test_wasserstein1d_takes_a_network_of_many_knots():
+    data = np.random.default_rng(1).lognormal(size=20_000)
+    best = solve_lipschitz(data, 1000)
+    assert wasserstein1d(best, data, 2) == pytest.approx(best.distance, abs=1e-6)
