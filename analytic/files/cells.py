@@ -29,6 +29,8 @@ AMOUNT = (
     r"(?P<digits>[+-]?(?:[0-9.,' ]*[0-9.](?:[eE][+-]?[0-9]+)?|(?i:inf|infinity)))"
     rf"(?P<after> ?(?:{_CURRENCY})|{_UNIT}|)(?P<close>[-)]?)$"
 )
+# Excel's accounting format writes $(4.73) and $-.
+ACCOUNTING_DEBIT, ACCOUNTING_ZERO = rf"^({_CURRENCY}) *\(", rf"^(?:{_CURRENCY}) *-$"
 _MISSING, _ASCII = {gap.casefold() for gap in GAPS}, str.maketrans(TO_ASCII)
 _NUMBER, _AMOUNT = {mark: re.compile(NUMBER[mark]) for mark in NUMBER}, re.compile(AMOUNT)
 # Digits with a slip of the finger: a mistyped number rather than a name or a dotted date.

@@ -17,10 +17,27 @@ _DATE = re.compile(
     r"(?P<zone>(?(time) ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)))?"
 )
 _MOST_FORMATS = 12
+# As pandas and Python write them: -1 days +23:59:55, 3 days, and 1 day, 2:00:00.
+_DURATION = r"^(?:(-?\d+(?:\.\d+)?) days?(?:,? |$))?(?:([+-]?)(\d+):(\d\d):(\d\d(?:\.\d+)?))?$"
+_NO_TIME_OF_DAY = r"day|^-|^(?:2[4-9]|[3-9]\d|\d{3,}):"
 
 
 def are_dates(words: Words) -> bool:
     return words.share(_DATE.fullmatch) >= 0.5
+
+
+def are_durations(words: Words) -> bool:
+    is_shaped = words.share(lambda text: re.match(_DURATION, text)) >= 0.5
+    return is_shaped and bool(words.texts.str.contains(_NO_TIME_OF_DAY).any())
+
+
+def parse_durations(words: Words) -> Floats:
+    """The seconds of each text, and NaN for any that is no duration."""
+    days, sign, *clock = words.texts.str.extract_groups(_DURATION).struct.unnest()
+    parts = np.array([part.cast(float, strict=False).to_numpy() for part in (days, *clock)])
+    parts[1:, (sign == "-").fill_null(False).to_numpy()] *= -1
+    seconds = np.array([86400, 3600, 60, 1]) @ np.nan_to_num(parts)
+    return np.where(np.isnan(parts).all(axis=0) | words.gaps, np.nan, seconds)
 
 
 def is_time_of_day(text: str) -> bool:

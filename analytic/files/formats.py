@@ -16,6 +16,7 @@ MAX_UNPACKED_BYTES = 16 * 2**30
 
 _START_BYTES = 256
 _JSON = rb'(?:[\xef\xbb\xbf\xff\xfe\s\0[]|(?://|#|```).*\n)*+\{[\s\0]*"'  # after any comments
+_JSON_LIST = rb"[\xef\xbb\xbf\xff\xfe\s\0]*\["
 _SAVE_SAMPLES = "save the samples with numpy.save"
 _UNSUPPORTED = {
     rb"\x1f\x8b|BZh.1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "compressed, and not just by gzip; unpack it",
@@ -57,6 +58,11 @@ def load_file(path: str, options: Options) -> Grid | Arrays:
         from analytic.files.frames import load_json
 
         return load_json(decode(_whole(source), options.encoding), options)
+    if re.match(_JSON_LIST, start):
+        from analytic.files.frames import load_json_lists
+
+        if grid := load_json_lists(decode(_whole(source), options.encoding), options):
+            return grid
     if grid := load_text(source, options):
         return grid
     raise ValueError(

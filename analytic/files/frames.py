@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from analytic.files.grid import Cells, Grid
+from analytic.files.memory import grid_of
 from analytic.files.names import quoted
 from analytic.files.request import Options, reporting_damage
 from analytic.streams import stream
@@ -40,8 +41,7 @@ def load_json(text: str, options: Options) -> Grid:
     if "NaN" in text or "Infinity" in text:  # Python writes these, though JSON has neither.
         spelled = {"NaN": "null", "Infinity": '"inf"', "-Infinity": '"-inf"'}
         text = re.sub(r'"(?:[^"\\]|\\.)*+"|NaN|-?Infinity', lambda m: spelled.get(m[0], m[0]), text)
-    if _depth(text) > MAX_DEPTH:
-        raise ValueError(f"the JSON is nested over {MAX_DEPTH} deep; save flat objects as rows")
+    _require_flat(text)
     with reporting_damage("JSON, which should hold one object for each row,"):
         read = pl.read_json if text.startswith("[") else pl.read_ndjson
         frame = read(io.BytesIO(text.encode()), infer_schema_length=None)
@@ -50,6 +50,28 @@ def load_json(text: str, options: Options) -> Grid:
     grid = FrameGrid(frame.lazy(), options)
     grid.rows = None  # It is in memory already.
     return grid
+
+
+def load_json_lists(text: str, options: Options) -> Grid | None:
+    """A list of values, or rows as lists: in a list, or one on each line. None for other text."""
+    text = re.sub(r"\][ \t]*[\r\n]\s*\[", "],[", text)
+    _require_flat(text)
+    try:
+        rows = json.loads(f"[{text}]")
+    except ValueError:
+        if not re.match(r"\s*\[\s*\[", text):
+            return None  # A title or a name may start with a bracket too.
+        raise ValueError("the lists are not valid JSON, or are cut off; save them again") from None
+    rows = rows[0] if len(rows) == 1 else rows
+    if len({len(row) if isinstance(row, list) else -1 for row in rows}) > 1:
+        raise ValueError("the JSON's rows differ in length; give each row one value in each column")
+    has_words = re.search('"|true|false', text)
+    return grid_of(np.array(rows, object if has_words else float), options)
+
+
+def _require_flat(text: str) -> None:
+    if _depth(text) > MAX_DEPTH:
+        raise ValueError(f"the JSON is nested over {MAX_DEPTH} deep; save flat objects as rows")
 
 
 def _depth(text: str) -> int:

@@ -35,6 +35,7 @@ class Grid:
     nan_is_missing = True
     rows: int | None = None  # known only if the columns stay on disk
     mapped = is_text = False
+    is_across = False  # whether the only column was stored as one row
     unit = "row"  # the user's word for one
 
     def __init__(self, columns: Iterable[tuple[str, Any]], options: Options) -> None:

@@ -73,7 +73,10 @@ class Column:
 
 def typed(field: Field, name: str, kind: Kind | None, like: Column | None, keys: bool) -> Column:
     """The field in this kind, or else in its own. Whole numbers can be a key only with `keys`."""
-    if field.dtype == "U" and kind in (None, "number", "date") and dates.are_dates(field.words):
+    if field.dtype == "U" and kind in (None, "number") and dates.are_durations(field.words):
+        if kind or _are_typos(field.words, field.words.unread(dates.parse_durations(field.words))):
+            kind = "number"
+    elif field.dtype == "U" and kind in (None, "number", "date") and dates.are_dates(field.words):
         values, day_first = dates.parse_dates(field, like.day_first if like else None)
         if kind or _are_typos(field.words, field.words.unread(values)):
             is_time = field.words.share(dates.is_time_of_day) == 1

@@ -34,7 +34,7 @@ def grid_of(data: Any, options: Options) -> Grid:
     elif isinstance(data, Mapping):
         pairs = [(str(name), column) for name, column in data.items()]
     else:
-        is_table = isinstance(data, np.ndarray) and data.dtype.kind in "VUSTMO" and data.ndim
+        is_table = isinstance(data, np.ndarray) and data.dtype.kind in "VUSTMmO" and data.ndim
         pairs = [("", data if is_table else real_array(data, "data"))]
     return Grid((column for name, values in pairs for column in _columns(name, values)), options)
 

@@ -7,7 +7,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from analytic.arrays import Floats, Numbers
-from analytic.files.cells import AMOUNT, BOOLEANS, NUMBER, TO_ASCII, is_missing, is_number
+from analytic.files.cells import (
+    ACCOUNTING_DEBIT,
+    ACCOUNTING_ZERO,
+    AMOUNT,
+    BOOLEANS,
+    NUMBER,
+    TO_ASCII,
+    is_missing,
+    is_number,
+)
+from analytic.files.dates import are_durations, parse_durations
 from analytic.files.grid import Field, Mask
 from analytic.files.names import quoted
 
@@ -67,7 +77,14 @@ def parse_numbers(field: Field) -> tuple[Floats, dict[str, Mask]]:
     if words.share(lambda text: text.lower() in BOOLEANS) == 1:
         values = np.array([BOOLEANS.get(text.lower(), np.nan) for text in words.texts.to_list()])
         return values, {f"is not true or false; {CORRECT_IT}": words.unread(values)}
-    parts = words.texts.str.replace_many(TO_ASCII).str.extract_groups(AMOUNT).struct.unnest()
+    if are_durations(words):
+        values = parse_durations(words)
+        field.notes.append(f"read the durations in column {field.label} as seconds")
+        return values, {f"is not a duration; {CORRECT_IT}": words.unread(values)}
+    texts = words.texts.str.replace_many(TO_ASCII)
+    if texts.str.contains(r"\(|-$").any():
+        texts = texts.str.replace(ACCOUNTING_DEBIT, "(${1}").str.replace(ACCOUNTING_ZERO, "0")
+    parts = texts.str.extract_groups(AMOUNT).struct.unnest()
     opens, signs, before, digits, after, closes = parts.fill_null("")
     units, is_debit = (before + after).str.strip_chars(), (closes != "").to_numpy()
     is_paired = ((opens == "(") == (closes == ")")).to_numpy() & ~words.gaps

@@ -95,6 +95,7 @@ def read_table(
             array, options.columns, notes = choose_array(content, options.columns)
             content = array_grid(content if array is None else {"": by_column(array)}, options)
             content.notes += notes
+            content.is_across = array is not None and array.shape == (1, array.size)
         return _table(content, types or {}, like, source)
 
 
@@ -119,10 +120,14 @@ def as_table(
         (('f', 'm'), [1.0, 0.0, nan])
     """
     grid = grid_of(data, Options(columns, na, decimal=decimal, any_kind=True))
+    grid.is_across = grid.names == [""] and hasattr(data, "__len__") and len(data) == 1
     return _table(grid, types or {}, like, "data in memory")
 
 
 def _table(grid: Grid, types: Mapping[str, Kind], like: Table | None, source: str) -> Table:
+    if like and grid.is_across and len(cells := grid.columns[0]) == len(like.columns):
+        # A lone row is otherwise a sample written across.
+        grid = Grid((("", cells[i : i + 1]) for i in range(len(cells))), grid.options)
     given: dict[int, Kind] = {}
     kind: Kind | None
     for name, kind in types.items():

@@ -14,9 +14,9 @@ from analytic.files.numbers import parse_numbers
 
 _LAST_ROWS = 8
 _LABEL = re.compile(
-    r"(?i)(?:(?P<total>(?:grand |sub-?)?total[es]?|sum(?:me|a)?|gesamt|合計|合计)|(?P<count>count)|"
-    r"(?P<mean>mean|average|avg)|(?P<median>median)|(?P<other>std|st\.? ?dev|sd|min|max))"
-    r"(?: *[:(].*)?"
+    r"(?i)(?:(?P<total>(?:grand |sub-?)?total[es]?|all|sum(?:me|a)?|gesamt|合計|合计)|"
+    r"(?P<count>count)|(?P<mean>mean|average|avg)|(?P<median>median)|"
+    r"(?P<other>std|st\.? ?dev|sd|min|max))(?: *[:(].*)?"
 )
 _STATISTICS: dict[str, Any] = {"total": np.sum, "count": len, "mean": np.mean, "median": np.median}
 _ROUNDED_SUM = 1e-3  # The terms of a sum may be shown rounded.

@@ -304,3 +304,48 @@ def test_what_first_appears_in_a_late_block(tmp_path, separator, comma, newline)
     style = {"separator": separator, "decimal_comma": comma, "line_terminator": newline}
     frame.write_csv(tmp_path / "data", null_value="N/A", **style)
     assert_same(read_table(tmp_path / "data"), as_table(frame))
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("[0.5, 1.25, null]", [[0.5, 1.25, NAN]]),
+        ("[\n 0.5,\n 1.25\n]\n", [[0.5, 1.25]]),
+        ("[[1.5, 2], [3, NaN]]", [[1.5, 3], [2, NAN]]),
+        ("[1.5, 2]\r\n[3, 4]\r\n", [[1.5, 3], [2, 4]]),
+        ('[["b", 2], ["a", null]]', [[1, 0], [2, NAN]]),
+        ("[kg],[m]\n1.5,2\n3,4\n", [[1.5, 3], [2, 4]]),
+        (
+            'x,y\n" $1,200.00 ",1.5\n $-   ,2\n $(4.50),7\n$3.00,1\n',
+            [[1200, 0, -4.5, 3], [1.5, 2, 7, 1]],
+        ),
+        ("k,x,y\na,1,1\nb,1,0\nc,3,1\nAll,5,2\n", [[0, 1, 2], [1, 1, 3], [1, 0, 1]]),
+        ("term,y\n" + "30 days,1\n30 days,1\nnever,1\n" * 2, [[0, 0, 1] * 2, [1] * 6]),
+        ('d\n0:00:01\n"1 day, 1:00:00"\n25:30:00\n-0:00:02\n', [[1, 90000, 91800, -2]]),
+    ],
+)
+def test_json_lists_accounts_margins_and_durations(read, content, expected):
+    assert_array_equal([column.values for column in read(content).columns], expected)
+
+
+@pytest.mark.parametrize("content", ["[[1, 2], [3]]", "[[1, 2], [3, 4"])
+def test_broken_json_lists_are_refused(read, content):
+    with pytest.raises(ValueError, match="JSON"):
+        read(content)
+
+
+@pytest.mark.parametrize("seconds", [[1, 90000, -5, 3.5, NAN, 7], [86400, -172800, 0, 259200]])
+@pytest.mark.parametrize("others", [{}, {"x": 1.5}])
+def test_durations_are_seconds_in_a_frame_and_in_its_csv(read, seconds, others):
+    frame = pd.DataFrame({"wait": pd.to_timedelta(seconds, unit="s"), **others})
+    for table in as_table(frame), read(frame.to_csv(index=False, na_rep="NaT")):
+        assert_array_equal(table["wait"].values, seconds)
+    assert_array_equal(as_table(frame["wait"].to_numpy()).columns[0].values, seconds)
+
+
+def test_a_lone_row_is_one_row_of_a_table_that_wide(read, tmp_path):
+    like, row = as_table(np.eye(3)), np.array([[0.5, 2, 7]])
+    np.save(path := tmp_path / "row.npy", row)
+    for table in as_table(row, like=like), read_table(path, like=like), read("0.5,2,7", like=like):
+        assert table.display([0]) == [["0.5", "2", "7"]]
+    assert as_table(row).n == as_table(row.T, like=like).n == 3
