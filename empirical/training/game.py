@@ -82,4 +82,4 @@ class Game:
         return lambda scores: self._gain * derivative(self._gain * scores)
 
     def _penalty_derivative(self, slopes: Tensor) -> Tensor:
-        return self._objective.penalty_derivative(slopes) * (self._settings.penalty_weight or 0)
+        return self._objective.penalty_derivative(slopes, self._settings.penalty_weight or 0)

@@ -87,8 +87,8 @@ class Adversarial(Objective, ABC):
     def generator_derivative(self, fake: Tensor) -> Tensor:
         return _derivative(self.generator_loss, fake)
 
-    def penalty_derivative(self, slopes: Tensor) -> Tensor:
-        return _derivative(self.penalty, slopes)
+    def penalty_derivative(self, slopes: Tensor, weight: float) -> Tensor:
+        return weight * _derivative(self.penalty, slopes)
 
 
 def _derivative(loss: Callable[[Tensor], Tensor], at: Tensor) -> Tensor:

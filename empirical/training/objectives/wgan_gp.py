@@ -27,10 +27,10 @@ class WganGp(Wasserstein):
     def penalty(self, slopes: Tensor) -> Tensor:
         return (self._norms(slopes) - 1).square().mean((1, 2))
 
-    def penalty_derivative(self, slopes: Tensor) -> Tensor:
-        """Autograd would take several times as long, and give NaN at a slope of zero."""
+    def penalty_derivative(self, slopes: Tensor, weight: float) -> Tensor:
+        """Autograd would give NaN at a slope of zero."""
         norms = self._norms(slopes)
-        return slopes * (norms - 1).div_(norms).mul_(2 / slopes.shape[1])
+        return slopes * (norms - 1).div_(norms).mul_(2 * weight / slopes.shape[1])
 
     def _norms(self, slopes: Tensor) -> Tensor:
         least = 1.0 if self.settings.penalty == "one-sided" else 1e-12

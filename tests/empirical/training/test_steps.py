@@ -177,11 +177,15 @@ def test_the_sliced_loss_is_the_sorted_cost(q):
 @pytest.mark.parametrize("penalty", ["one-sided", "two-sided"])
 def test_the_shortcuts_agree_with_autograd(penalty):
     objective = OBJECTIVES["wgan-gp"](SimpleNamespace(penalty=penalty, batch_size=5), CPU)
-    for name, at in ("critic", torch.randn(1, 10)), ("penalty", torch.randn(2, 5, 2)):
-        expected = getattr(Adversarial, f"{name}_derivative")(objective, at)
-        torch.testing.assert_close(
-            getattr(objective, f"{name}_derivative")(at).expand_as(at), expected
-        )
+    scores, slopes = torch.randn(1, 10), torch.randn(2, 5, 2)
+    torch.testing.assert_close(
+        objective.critic_derivative(scores).expand_as(scores),
+        Adversarial.critic_derivative(objective, scores),
+    )
+    torch.testing.assert_close(
+        objective.penalty_derivative(slopes, 3),
+        Adversarial.penalty_derivative(objective, slopes, 3),
+    )
 
 
 class Energy(Cost):
