@@ -30,6 +30,8 @@ _SCANNED, _FARTHEST = 25.0, 1e6
 _STARTS, _FINALISTS = 12, 3
 # A second difference of this many spreads between fine nodes is a jump that the grid cannot place.
 _JUMP = 0.03
+# An exact distance this many times a grid's shows that the grid has missed something.
+_MISJUDGED = 1.25
 # The exact solver's time grows with the turns of h.
 _MOST_POLISHED_TURNS = 8
 # Within this share of where h fails, a parameter counts as on a bound.
@@ -103,6 +105,10 @@ class _Search:
         finalists = sorted(map(self._refined, self._finalists()), key=lambda one: one.cost)
         ranked = [self._plainest(one) for one in finalists if not _worse(one, finalists[0], 1e-3)]
         distances = [self._exact(one.point[2:]) for one, _ in ranked]
+        if ranked and self._is_misjudged(min(distances), finalists[0].cost):
+            others = [*map(self._plainest, self._sound_minima())]
+            ranked += others
+            distances += [self._exact(one.point[2:]) for one, _ in others]
         if min(distances, default=math.inf) == math.inf:
             raise ValueError(
                 f"W{self.q} has no value at any parameters tried: h(Z) = {self.family.h} "
@@ -133,6 +139,31 @@ class _Search:
             return math.inf
         return self.distance(family)
 
+    def _is_misjudged(self, distance: float, cost: float) -> bool:
+        """Whether a grid's cost is far too low, as where h has a pole between two nodes."""
+        unit = self.law.unit * targets(np.zeros(0), self.law, self.constraints)[2]
+        return bool(distance / unit > _MISJUDGED * cost ** (1 / self.q) + _JUMP)
+
+    def _sound_minima(self) -> list[_Candidate]:
+        """The lowest ends of descents from the whole scan that the exact solver confirms."""
+        grid, (_, scanned) = self.coarse, self._scanned()
+        starts = np.r_[self._hints(), scanned[: _STARTS * _STARTS]]
+        signs = np.repeat(self.signs, len(starts))
+        x = reflected(self.coarse_x, signs)
+        points = grid.started(x, np.tile(starts, (len(self.signs), 1)))
+        points, costs = grid.descend(x, points, self.box, 40, 1e-5)
+        found: list[_Candidate] = []
+        for row in np.unique(np.log(costs).round(2), return_index=True)[1]:
+            one = _Candidate(costs[row], int(signs[row]), points[row])
+            if one.cost == math.inf or len(found) >= 2 * _FINALISTS:
+                break
+            if not self._is_misjudged(self._exact(one.point[2:]), one.cost):
+                found += [one, self._refined(one)]
+        return found
+
+    def _hints(self) -> Floats:
+        return np.outer([1, 0.3, 0.1], np.ones(len(self.family.names))).clip(*self.box)
+
     def _scanned(self) -> tuple[Floats, Floats]:
         """An evenly spread set in the unit cube, and the parameters that it stands for."""
         k, (low, high) = len(self.family.names), self.family.box()
@@ -146,7 +177,7 @@ class _Search:
 
     def _finalists(self) -> list[_Candidate]:
         """The lowest minima on the coarse grid whose costs differ."""
-        hints = np.outer([1, 0.3, 0.1], np.ones(len(self.family.names))).clip(*self.box)
+        hints = self._hints()
         if self.q == 1:
             # The smoother problem has wider basins, and its minima lie near these.
             _, points, costs = self._minima(replace(self.coarse, q=2), hints)

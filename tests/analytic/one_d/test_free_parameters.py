@@ -189,3 +189,11 @@ def test_refusals(h, options, cause):
 def test_derive_asks_for_numbers():
     with pytest.raises(ValueError, match="theta3 is a free parameter"):
         derive(LOGNORMAL)
+
+
+def test_a_pole_between_the_nodes_does_not_end_the_search():
+    """On the grid, a power below -1/2 seems best here, though h(Z) then has no variance."""
+    data = np.r_[np.zeros(900), np.geomspace(2, 20, 95), np.full(5, 100)]
+    fit = solve1d(data, "z*abs(z)**theta3")
+    by_hand = min(solve1d(data, f"z*abs(z)**{power}").distance for power in (0, 1, 2, 3, 4))
+    assert fit.distance <= by_hand
