@@ -20,6 +20,8 @@ MAX_ROWS = 10**9
 MAX_DEPTH = 32  # of JSON. Some hundreds of levels would overflow the stack of its parser.
 # polars reads ahead in proportion to the processors, but not beyond the rows that it is asked for.
 _BLOCKS_PER_QUERY = 16
+# pandas stores a period as a count since 1970, and writes these, and months, as dates in a CSV.
+_PERIOD_SECONDS = {"D": 86400, "h": 3600, "min": 60, "s": 1}
 
 
 def load_columnar(source: str | bytes, options: Options, *, is_parquet: bool) -> Grid:
@@ -93,7 +95,15 @@ class FrameGrid(Grid):
 
     def _flattened(self, name: str, column: pl.Expr, dtype: Any) -> Iterator[tuple[str, pl.Expr]]:
         if isinstance(dtype, pl.BaseExtension):
-            yield from self._flattened(name, column.ext.storage(), dtype.ext_storage())
+            column = column.ext.storage()
+            is_period = dtype.ext_name() == "pandas.period"
+            freq = json.loads(dtype.ext_metadata() or "{}").get("freq") if is_period else None
+            if freq == "M":
+                yield name, pl.date(1970 + column // 12, column % 12 + 1, 1)
+            elif freq in _PERIOD_SECONDS:
+                yield name, pl.from_epoch(column * _PERIOD_SECONDS[freq], "s")
+            else:
+                yield from self._flattened(name, column, dtype.ext_storage())
         elif isinstance(dtype, pl.Struct):
             for i, part in enumerate(dtype.fields):
                 yield from self._flattened(f"{name}.{part.name}", column.struct[i], part.dtype)

@@ -15,6 +15,7 @@ from analytic.files.request import Options
 
 _DELIMITERS = ("\t", ";", "|", ",", SPACES)  # the first wins a tie
 _FEW_ROWS = 12  # enough to know a plain table by
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[%‰°$€£¥].{0,3}|USD|EUR|GBP|deg ?[CF]?|years?|days?|hours?|min|sec|pp[mb]|"
     r"[kmcµunMGh]?(?:[gmslLVAWJNK]|Pa|Hz|Wh|mol|bar)(?:\^?[23²³])?(?:/.{1,5})?"
@@ -189,12 +190,24 @@ def _header(
             return row
         if row.filled and all(is_number(cell) for cell in row.cells if cell):
             break  # Data is never skipped as a title.
-    if _is_from_pandas(first, [row for row in numbered if first < row], options):
+    below = [row for row in numbered if first < row]
+    if _is_from_pandas(first, below, options):
         return first
     names = [row for row in head if row < first and is_names(row)]
+    if all(row.naming < fullest for row in names) and _names_years(first, below):
+        return first
     # Blank rows end a title. Of equals the first wins, so a mistyped first value stays data.
     gap = max((row.line for row in head if names and not row.filled and row < names[-1]), default=0)
     return max(names, key=lambda row: (row.naming, row.line > gap), default=None)
+
+
+def _names_years(row: Row, below: list[Row]) -> bool:
+    """Whether the row is as site,2019,2020: a run of years, over cells that are no years."""
+    years = [cell for cell in row.cells if looks_numeric(cell)]
+    if len(years) < 2 or not all(map(_YEAR.fullmatch, years)) or len(below) < 2:
+        return False
+    is_run = {int(b) - int(a) for a, b in pairwise(years)} in ({1}, {-1}, {5}, {10})
+    return is_run and not any(_YEAR.fullmatch(cell) for other in below for cell in other.cells)
 
 
 def _is_from_pandas(row: Row, below: list[Row], options: Options) -> bool:

@@ -349,3 +349,17 @@ def test_a_lone_row_is_one_row_of_a_table_that_wide(read, tmp_path):
     for table in as_table(row, like=like), read_table(path, like=like), read("0.5,2,7", like=like):
         assert table.display([0]) == [["0.5", "2", "7"]]
     assert as_table(row).n == as_table(row.T, like=like).n == 3
+
+
+def test_a_run_of_years_is_a_header_unless_the_cells_below_are_alike(read):
+    assert read("site,2019,2020\na,1.5,2\nb,3,4\n").names == ("site", "2019", "2020")
+    assert read("a,2019,2020\nb,1987,2003\nc,2011,2015\n").n == 3
+    assert read("site,x,y\na,2019,2020\nb,1.5,2\nc,3,4\n").n == 3
+
+
+@pytest.mark.parametrize("freq", ["M", "D", "h"])
+def test_periods_are_dates_in_parquet_as_in_a_frame(tmp_path, freq):
+    periods = pd.period_range("1969-11-30", periods=4, freq=freq)
+    stored = pl.Extension("pandas.period", pl.Int64, f'{{"freq": "{freq}"}}')
+    pl.Series("p", periods.asi8).ext.to(stored).to_frame().write_parquet(tmp_path / "data")
+    assert_same(read_table(tmp_path / "data"), as_table(pd.DataFrame({"p": periods})))
