@@ -6,7 +6,7 @@ tolerance. It does leave real images whose neighbours are nearly all real too.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
@@ -30,6 +30,7 @@ _PILED_UP = 0.6
 # Axes are divided by these powers of their spreads. Some kinds differ in bulk, and some in detail.
 _WHITENINGS = 0.0, 0.5
 _GROSS = frozenset({"dead", "levels"})  # faults that leave no real image with generated neighbours
+_SELDOM_LIT = 0.6  # bounds such a pixel's spread in units, and its mean's shift in spreads
 _DEAD = 0.25  # a pixel's spread over the data's
 _CHAINED = 5  # neighbours, itself included, that a lost image is of one kind with
 _MATCHED, _MATCHED_ROWS = 3, 2500
@@ -175,7 +176,12 @@ def check_frame(evidence: Evidence, real: Survey, fake: Survey, unit: float) -> 
     if dead.any():
         where = "a region is" if dead.sum() < _SCATTERED * is_live.sum() else "most pixels are"
         message = f"{where} dead: the images hardly vary in {_place(dead)}"
-        findings.append(Finding("dead", message, rank=Rank.STUCK, size=math.inf))
+        finding = Finding("dead", message, rank=Rank.STUCK, size=math.inf)
+        # Pixels that few real images light go dark when their class is lost.
+        spreads, shifts = real.spread[dead], np.abs(real.mean - fake.mean)[dead]
+        if np.median(spreads) < _SELDOM_LIT * unit and np.median(shifts / spreads) < _SELDOM_LIT:
+            finding = replace(finding, rank=Rank.SPECIFIC, symptom_of=frozenset({"modes"}))
+        findings.append(finding)
     if marked.any():
         worst = 255 * np.abs(fake.mean - real.mean)[marked].max()
         message = f"the mean image is off by up to {worst:.3g} grey levels in {_place(marked)}"
