@@ -112,10 +112,12 @@ def _mean(planes: Numbers) -> Numbers:
 
 def _levels(image: Numbers) -> Iterator[tuple[Numbers, Numbers]]:
     """Each level of the Gaussian pyramid, with the band that the next one lacks."""
+    # Sharpness is between two levels, so even a small image gets a second.
+    least = min(2 * _LEAST_SIDE, max(min(image.shape[1:]), 2 * _PATCH))
     while True:
         smooth = smoothed(image)
         yield image, image - smooth
-        if min(image.shape[1:]) < 2 * _LEAST_SIDE:
+        if min(image.shape[1:]) < least:
             return
         image = smooth[:, ::2, ::2]
 
