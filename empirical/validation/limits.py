@@ -14,10 +14,7 @@ from empirical.validation.samples import some_rows
 
 # Training has converged once theory forces this share of what is wrong. Trained GANs reach 0.85.
 _CONVERGED = 0.75
-_REMEDY = (
-    "Training has converged: use a steeper or a disconnected generator, such as train's with "
-    "components"
-)
+_DISCONNECTED = "a disconnected generator, such as train's with components"
 
 
 @dataclass(frozen=True)
@@ -37,10 +34,17 @@ class SlopeLimit:
     def __str__(self) -> str:
         return f"slope {self.lipschitz:.3g} ({self.source})"
 
-    def advice(self, forced: float, found: float, shown: str) -> str:
+    def advice(self, cause: str, forced: float, found: float, shown: str) -> str:
         """`forced` of the fault `found` is beyond any training. `shown` is the same in words."""
-        verdict = _REMEDY if forced >= _CONVERGED * found else "Training may still do better"
-        return f"at {self} no generator can have under {shown}. {verdict}"
+        if forced < _CONVERGED * found:
+            remedy = "Training may still do better"
+            remedy += f", but to avoid it use {_DISCONNECTED}" if cause == "between" else ""
+        elif cause in ("between", "shape"):
+            remedy = f"Training has converged: use a steeper or {_DISCONNECTED}"
+        else:
+            # A collapsed generator is flat, and as good as its flatness allows.
+            remedy = "Only a steeper generator can do better"
+        return f"at {self} no generator can have under {shown}. {remedy}"
 
 
 def with_slope_floor(
@@ -61,7 +65,9 @@ def with_slope_floor(
         and reference.rows is None
         and not any(str(slope) in f.message for f in diagnosis)
     ):
-        advice = slope.advice(floor, reference.distance, f"{figures['floor']:.3g}")
+        advice = slope.advice(
+            diagnosis[0].cause, floor, reference.distance, f"{figures['floor']:.3g}"
+        )
         distance = matrices.unit * reference.distance
         message = f"{diagnosis[0].message}. The distance is {distance:.3g}; {advice}"
         diagnosis = [replace(diagnosis[0], message=message), *diagnosis[1:]]

@@ -198,7 +198,7 @@ class _Counts:
         if np.count_nonzero(counts) < 2:
             return ""
         forced = least_share_between(counts, gaps, slope.lipschitz)
-        return f"; {slope.advice(forced, self.fake.strays / self.fake.size, f'{forced:.1%}')}"
+        return f"; {slope.advice('between', forced, self.fake.strays / self.fake.size, f'{forced:.1%}')}"
 
     def _collapsed(self, modes: list[Mode]) -> list[Finding]:
         """Modes that are all there, but far too narrow. The data's own unit cannot show that."""

@@ -297,6 +297,7 @@ def test_a_failure_says_what_the_measured_slope_forces(rng):
     assert float(forced[1]) / 100 == pytest.approx(2 * stats.norm.cdf(0.82 / 5) - 1, abs=0.015)
     assert "Training has converged" in report.diagnosis[0]
     assert "could do better" in report.remarks[0]
+    assert "converged" not in str(validate(lambda z: 1 + 0.05 * z, real, latent_dim=1))
     assert (
         validate(lambda z: ramp(z) + rng.normal(0, 0.01, (len(z), 1)), real, latent_dim=2).slope
         is None
