@@ -198,7 +198,8 @@ class _Counts:
         if np.count_nonzero(counts) < 2:
             return ""
         forced = least_share_between(counts, gaps, slope.lipschitz)
-        return f"; {slope.advice('between', forced, self.fake.strays / self.fake.size, f'{forced:.1%}')}"
+        found = self.fake.strays / self.fake.size
+        return "; " + slope.advice("between", forced, found, f"{forced:.1%}")
 
     def _collapsed(self, modes: list[Mode]) -> list[Finding]:
         """Modes that are all there, but far too narrow. The data's own unit cannot show that."""
