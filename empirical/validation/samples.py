@@ -163,6 +163,11 @@ class Samples:
         """Many columns as the data's leading principal components."""
         return numbers if numbers.shape[1] <= _AXES else numbers @ self._principal_axes
 
+    @property
+    def fitted(self) -> int:
+        """How many of the first real rows the principal axes rest on, which then stand out."""
+        return min(self.real.split, _AXIS_ROWS) if len(self.numbers) > _AXES else 0
+
     def points(self, numbers: Singles, codes: Indices) -> Singles:
         """Rows as points, with two levels of a category about as far apart as two values are."""
         levels = [
@@ -172,7 +177,7 @@ class Samples:
 
     @cached_property
     def _principal_axes(self) -> Singles:
-        rows = self.real.numbers[: min(self.real.split, _AXIS_ROWS)]
+        rows = self.real.numbers[: self.fitted]
         rows = rows - rows.mean(axis=0)
         start = self.stream("axes").standard_normal((rows.shape[1], _AXES), np.float32)
         # Two steps of subspace iteration.

@@ -25,17 +25,21 @@ _PERMUTATIONS, _TESTED_ROWS = 199, 5000
 
 def same_law_pvalue(samples: Samples) -> float | None:
     """On one row of each group, since the test needs independent rows."""
-    x, y = (_independent_points(samples, side) for side in (samples.real, samples.fake))
+    is_grouped = samples.design_effects[0] > NOTABLE_DESIGN_EFFECT
+    x, y = (
+        _points(samples, side, _TESTED_ROWS, one_of_each_group=is_grouped)
+        for side in (samples.real, samples.fake)
+    )
     if min(len(x), len(y)) < 2:
         return None
     return permutation_test(x, y, _PERMUTATIONS, samples.stream("same law")).pvalue
 
 
-def _independent_points(samples: Samples, side: Side) -> Numbers:
-    rows: Any = slice(_TESTED_ROWS)
-    if side.groups and samples.design_effects[0] > NOTABLE_DESIGN_EFFECT:
-        rows = np.unique(side.groups.ids[side.rows], return_index=True)[1][:_TESTED_ROWS]
-    return samples.points(side.numbers[rows], side.codes[rows])
+def _points(samples: Samples, side: Side, most: int, *, one_of_each_group: bool) -> Numbers:
+    rows = np.arange(samples.fitted if side is samples.real else 0, len(side.rows))
+    if side.groups and one_of_each_group:
+        rows = rows[np.unique(side.groups.ids[side.rows[rows]], return_index=True)[1]]
+    return samples.points(side.numbers[rows[:most]], side.codes[rows[:most]])
 
 
 def baseline(
@@ -65,10 +69,8 @@ def blurred_scores(
     """The scores as the verdict sees the rows: in robust units, and blurred by the tolerance."""
     sides = []
     for side in samples.real, samples.fake:
-        rows: Any = slice(_NEIGHBOUR_ROWS)
-        if side.groups and side.groups.reason == "repeated rows":
-            rows = np.unique(side.groups.ids[side.rows], return_index=True)[1][:_NEIGHBOUR_ROWS]
-        points = samples.points(side.numbers[rows], side.codes[rows])
+        is_repeated = bool(side.groups and side.groups.reason == "repeated rows")
+        points = _points(samples, side, _NEIGHBOUR_ROWS, one_of_each_group=is_repeated)
         sides.append(points + rng.normal(0, samples.tolerance, points.shape))
     scores = neighbour_scores(sides[0], sides[1], rng, progress)
     return scores and scores | {"blur": samples.tolerance}

@@ -74,6 +74,11 @@ def test_the_interval_holds_the_true_gap(rng):
     assert sum(low <= 0.3 <= high for low, high in (r.interval for r in shifted)) >= 35
 
 
+def test_the_p_value_of_a_wide_table_holds_its_level(rng):
+    pvalues = [validate(*rng.normal(size=(2, 120, 150))).pvalue for _ in range(4)]
+    assert np.median(pvalues) > 0.02
+
+
 def test_one_wild_real_value_hides_nothing(rng):
     report = validate(rng.normal(5, 3, N), np.r_[-9999, rng.normal(size=N)])
     assert (report.causes[0], report.gap > 4) == ("location", True)
