@@ -99,6 +99,11 @@ def typed(field: Field, name: str, kind: Kind | None, like: Column | None, keys:
         values = to_floats(field)
     if kind == "number" and not is_given and keys and _is_counter(name, values):
         kind = "key"
+    if kind == "number" and not is_given and field.dtype == "U" and _is_padded(field.words):
+        field.notes.append(
+            f"read column {field.label} as numbers, without their leading zeros; if they are "
+            "codes, give it the type category"
+        )
     if kind in ("text", "key"):
         gaps, values = np.isnan(values), np.zeros(len(values))  # Untouched zeros take no memory.
         values[gaps] = np.nan
@@ -130,6 +135,11 @@ def _recognise(field: Field, name: str) -> Kind:
     if distinct >= _NEARLY_ALL:
         return "text" if length > 1 else "key"
     return "text" if distinct > 0.5 and length >= _PROSE_WORDS else "category"
+
+
+def _is_padded(words: Words) -> bool:
+    """Whether some have a leading zero. With only two digits they are mostly months or hours."""
+    return words.share(str.isdecimal) == 1 and bool(words.texts.str.contains(r"^0\d\d").any())
 
 
 def _are_typos(words: Words, odd: Mask) -> bool:
@@ -175,10 +185,18 @@ def _category(field: Field, known: Sequence[str]) -> tuple[Floats, tuple[str, ..
     ]
     # An apostrophe keeps =A1 text in a spreadsheet, and `wgan sample` writes it so.
     escaped = {f"'{level}": level for level in known if level.startswith(("=", "+", "-", "@"))}
-    names = [escaped[name] if name in escaped and name not in known else name for name in names]
+    if escaped:
+        tight = [re.sub(r"^'\s+", "'", name) for name in names]  # The original was trimmed.
+        names = [
+            escaped[key] if key in escaped and name not in known else name
+            for name, key in zip(names, tight, strict=True)
+        ]
     # Each source spells numbers and booleans in its own way: 3, 3.0 and 03, or True and TRUE.
     if all(re.fullmatch(r"(?i)true|false|[+-]?(\d+\.?\d*|\.\d+)(e[+-]\d+)?", n) for n in names):
-        spellings = {_plain(level): level for level in known} | {level: level for level in known}
+        # Codes of one width, such as 02134, keep their zeros.
+        is_padded = all(n.isdecimal() and len(n) == len(names[0]) for n in names)
+        levels = [*(names if is_padded and not known else ()), *known]
+        spellings = {_plain(level): level for level in levels} | {level: level for level in levels}
         names = [spellings.get(name) or spellings.get(_plain(name), _plain(name)) for name in names]
     places = {level: i for i, level in enumerate(sorted({*names}))}
     values = np.full(len(words.texts), np.nan)

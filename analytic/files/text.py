@@ -157,6 +157,9 @@ class _TextGrid(Grid):
         plain = [
             all(is_number(r[i]) or is_missing(r[i], na) for r in top[:3]) for i in range(width)
         ]
+        if self.options.any_kind:  # A table's codes, such as 02134, may need their zeros.
+            cells = (pair for row in self.layout.body for pair in enumerate(row.cells))
+            words = {*words, *(i for i, cell in cells if cell[:1] == "0" and cell[1:].isdecimal())}
         floats = {i: np.empty(0) for i in range(width) if plain[i] and i not in words}
         types = {i: text_type([row[i] for row in top]) for i in range(width) if i not in floats}
         texts: dict[int, list[pl.Series]] = {i: [] for i in types}

@@ -21,6 +21,7 @@ from empirical.training.tables.schema import Schema, frame_library
 from empirical.training.units import checked_data
 
 _MOST_PLAIN_NUMBERS = 150
+_MANY_LEVELS = 50  # With so many, and ten rows or fewer to each, they may be names or addresses.
 Types = Mapping[str, Kind] | None
 
 
@@ -125,8 +126,15 @@ def _numbers_of(table: Table) -> Dataset:
     )
 
 
+def _loses_digits(values: Numbers) -> bool:
+    """Whether any is in the range that 64-bit integers hold exactly and floats do not."""
+    return bool(((np.abs(values) > 2**53) & (np.abs(values) <= 2**64)).any())
+
+
 def _encoded(table: Table, source: Any) -> Dataset:
-    encoding, notes = Encoding.of(table), [*table.notes]
+    schema = Schema.of(table, source if frame_library(source) else None)
+    encoding = Encoding.of(table, [heading.zone for heading in schema.headings])
+    notes = [*table.notes]
     for column, coder in zip(table.columns, encoding.coders, strict=True):
         name = f"column {quoted(column.name)}"
         if column.kind == "key":
@@ -135,13 +143,22 @@ def _encoded(table: Table, source: Any) -> Dataset:
             notes.append(f"{name} is free text, so samples leave it empty")
         elif coder.lookup:
             notes.append(f"{name} follows from {quoted(table.names[coder.lookup.parent])}")
+        if column.kind == "category" and len(column.levels) >= max(table.n / 10, _MANY_LEVELS):
+            notes.append(
+                f"{name} has {len(column.levels)} levels, which samples and checkpoints hold as "
+                "they are; if they identify people, give it the type key"
+            )
+        if column.kind == "number" and _loses_digits(column.values):
+            notes.append(
+                f"{name} has whole numbers beyond 2^53, which lose their last digits; if they are "
+                "codes, give it the type category"
+            )
     kinds = [column.kind for column in table.columns]
     summary = [
         line("data", printable(table.source)),
         line("columns", ", ".join(f"{kinds.count(k)} of kind {k}" for k in dict.fromkeys(kinds))),
         line("rows", str(table.n)),
     ]
-    schema = Schema.of(table, source if frame_library(source) else None)
     rows = encoding.encode([column.values for column in table.columns])
     rules = Rules.of(table.columns, rows[:, encoding.scores :], encoding.groups)
     encoding = replace(encoding, rules=rules)

@@ -90,7 +90,8 @@ class Encoding:
     rules: Rules = field(default_factory=Rules)
 
     @classmethod
-    def of(cls, table: Table) -> "Encoding":
+    def of(cls, table: Table, zones: Sequence[str | None] = ()) -> "Encoding":
+        """`zones` has each column's time zone, where they are known."""
         _check(table)
         lookups, coders = _lookups(table.columns), []
         for place, column in enumerate(table.columns):
@@ -98,7 +99,8 @@ class Encoding:
                 coders.append(Coder(lookup=lookups.get(place)))
                 continue
             filled = column.values[~np.isnan(column.values)]
-            calendar = Calendar.of(filled) if column.kind == "date" else None
+            zone = zones[place] if zones else None
+            calendar = Calendar.of(filled, zone) if column.kind == "date" else None
             is_category = column.kind in ("category", "boolean")
             parts = _parts(column.values, calendar)
             coders.append(

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cache
 from typing import TYPE_CHECKING, Any, Literal
+from zoneinfo import available_timezones
 
 import numpy as np
 
@@ -36,6 +38,13 @@ class Heading:
     labels: Sequence[Any] = ()  # each level's cell as the data had it, and then a gap's
     declared: dict[str, Any] = field(default_factory=dict)  # the frame's own type, if it had one
 
+    @property
+    def zone(self) -> str | None:
+        """The time zone, if the frame's type names one. pandas has it as datetime64[unit, zone]."""
+        zone = self.declared.get("time_zone") or self.declared.get("name", "").partition(", ")[2]
+        zone = zone.removesuffix("]")
+        return zone if zone and zone in _time_zones() else None
+
     def cells(self, values: Numbers, first: int) -> tuple[Numbers, Numbers]:
         """The cells, or for labels their places, and where the gaps are."""
         gaps = np.isnan(values)
@@ -52,6 +61,11 @@ class Heading:
                 return ticks.astype("m8[us]"), gaps
             dates = ticks.astype("M8[us]").astype(self.storage.replace("text", "datetime64"))
             return dates.astype(str) if self.storage.startswith("text") else dates, gaps
+        if self.storage.endswith("int64"):
+            # As a float the greatest whole number is one too great, and would wrap round.
+            most = np.iinfo(self.storage).max
+            beyond = filled >= float(most)
+            return np.where(beyond, most, np.where(beyond, 0, filled).astype(self.storage)), gaps
         return filled.astype(self.storage), gaps
 
 
@@ -108,7 +122,7 @@ class Schema:
             if self.library == "polars" and (name := arguments.pop("name", None)) in _POLARS_TYPES:
                 own = own.cast(getattr(pl, name)(**arguments))
             elif "," in arguments.get("name", "") and heading.storage.startswith("datetime"):
-                own = own.dt.replace_time_zone("UTC")  # pandas had it as datetime64[unit, zone].
+                own = own.dt.replace_time_zone("UTC").dt.convert_time_zone(heading.zone or "UTC")
             series.append(own.alias(str(heading.name)))
         return pl.DataFrame(series)
 
@@ -127,6 +141,9 @@ def frame_library(data: Any) -> Library | None:
     if hasattr(type(data), "iloc"):
         return "pandas"
     return "polars" if type(data).__module__.startswith("polars") else None
+
+
+_time_zones = cache(available_timezones)  # It reads the disk.
 
 
 def _series(frame: Any) -> list[Any]:
@@ -164,6 +181,8 @@ def _heading(column: Column, series: Any, library: Library) -> Heading:
     is_whole = held != "f" and not (filled % 1).any() and (np.abs(filled) < 2**63).all()
     is_typed = held in ("i", "u", "f") or declared.get("name") == "Decimal"
     storage = "int64" if is_whole else "float64"
+    if declared.get("name", "").lower() in ("int64", "uint64"):
+        storage = declared["name"].lower()
     return Heading(name, "number", storage, (), declared if is_typed else {})
 
 
@@ -177,6 +196,8 @@ def _labels(column: Column, series: Any, library: Library) -> list[Any]:
     for code, cell in zip(codes.astype(int), cells, strict=True):
         if isinstance(cell, str if code == len(labels) - 1 else _PLAIN):
             labels[code] = cell
+        elif code < len(labels) - 1 and str(series.dtype) == "category":
+            labels[code] = str(cell)  # as among its declared categories
     return labels
 
 

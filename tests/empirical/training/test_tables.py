@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.stats import ks_2samp
 
 torch = pytest.importorskip("torch")
-from analytic.files import as_table  # noqa: E402
+from analytic.files import as_table, read_table  # noqa: E402
 from empirical import validate  # noqa: E402
 from empirical.training import load_runs  # noqa: E402
 from empirical.training.tables.encoding import Encoding  # noqa: E402
@@ -225,3 +225,50 @@ def test_a_frame_of_pixels_is_plain_numbers(train, rng):
 def test_refusals(data, options, message, train):
     with pytest.raises(ValueError, match=message):
         train(pd.DataFrame(data), **options)
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+@pytest.mark.parametrize("zone", ["Europe/London", "Pacific/Auckland", "America/Los_Angeles"])
+def test_dates_keep_the_weekdays_and_hours_of_their_own_zone(library, zone, train, rng):
+    local = pd.bdate_range("2020-01-01", periods=200) + pd.to_timedelta([0, 17] * 100, "h")
+    real = {"x": rng.normal(size=200), "at": local.to_numpy().astype("M8[us]")}
+    if library == "pandas":
+        real = pd.DataFrame(real | {"at": local.tz_localize(zone)})
+    else:
+        real = pl.DataFrame(real).with_columns(pl.col("at").dt.replace_time_zone(zone))
+    (run,) = train(real, steps=1, components=1)
+    moments = run.sample(500, rng=0)["at"].to_list()
+    assert {(moment.hour, moment.minute) for moment in moments} == {(0, 0), (17, 0)}
+    assert {moment.weekday() for moment in moments} == {0, 1, 2, 3, 4}
+
+
+def test_the_greatest_integers_and_categories_of_dates_come_back(train, rng):
+    real = pd.DataFrame(
+        {
+            "signed": rng.choice([2**63 - 1, -(2**63), 5], 90),
+            "unsigned": rng.choice(np.array([2**64 - 1, 0, 5], np.uint64), 90),
+            "wave": pd.Categorical(rng.choice(pd.date_range("2020", periods=3), 90)),
+        }
+    )
+    runs = train(real, steps=1, components=1)
+    fake = runs[0].sample(300, rng=0)
+    for name in real:
+        assert {*map(str, fake[name])} == {*map(str, real[name])}
+    assert sum("lose their last digits" in note for note in runs.notes) == 2
+
+
+def test_codes_keep_their_zeros_and_rare_levels_are_pointed_out(train, rng, tmp_path):
+    real = pd.DataFrame(
+        {
+            "zip": rng.choice(["00501", "02134", "90210"], 200),
+            "email": [f"user{i}@example.org" for i in rng.integers(0, 150, 200)],
+            "sum": rng.choice([" =A1", "b"], 200),
+        }
+    )
+    real.to_csv(tmp_path / "real.csv", index=False)
+    runs = train(tmp_path / "real.csv", steps=1, components=1, types={"zip": "category"})
+    assert {*runs[0].sample(300, rng=0)["zip"]} == {*real["zip"]}
+    assert ["'email'" in note for note in runs.notes if "identify people" in note] == [True]
+    assert "leading zeros" in "".join(read_table(tmp_path / "real.csv").notes)
+    written = as_table({"sum": ["' =A1", "b"]}, like=as_table(real))
+    assert written["sum"].levels == ("=A1", "b")
