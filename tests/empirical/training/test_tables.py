@@ -272,3 +272,12 @@ def test_codes_keep_their_zeros_and_rare_levels_are_pointed_out(train, rng, tmp_
     assert "leading zeros" in "".join(read_table(tmp_path / "real.csv").notes)
     written = as_table({"sum": ["' =A1", "b"]}, like=as_table(real))
     assert written["sum"].levels == ("=A1", "b")
+
+
+def test_a_level_that_often_breaks_a_rule_keeps_its_share(train, rng):
+    employer = rng.choice(["firm", "state", "none"], 1000, p=[0.7, 0.2, 0.1])
+    job = np.where(employer == "none", "none", rng.choice(["clerk", "cook"], 1000))
+    real = pd.DataFrame({"employer": employer, "job": job})
+    fake = train(real, steps=1, components=1)[0].sample(10_000, rng=0)
+    assert ((fake["job"] == "none") == (fake["employer"] == "none")).all()
+    assert (fake["job"] == "none").mean() == pytest.approx((job == "none").mean(), abs=0.015)
