@@ -27,6 +27,9 @@ _HEAVY = 0.2  # the share at which a number's point mass is a choice
 # One column determines another if it does so on this many rows that could have shown otherwise.
 _LEAST_EVIDENCE = 20
 _GLIMPSE = 200  # rows, in which most pairs of columns already disagree
+# Many values that each belong to a few rows may be people, and tying other columns to them would
+# hand out their records.
+_MANY_VALUES, _LEAST_SHARING = 100, 20
 
 # From the place of a score in a row, and its values, to their levels in (0, 1).
 ToLevels = Callable[[int, Floats], Floats]
@@ -45,7 +48,10 @@ class Variable:
         filled = values[~np.isnan(values)]
         distinct, counts = np.unique(filled, return_counts=True)
         if is_category:
-            chosen = np.sort(distinct[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]])
+            commonest = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
+            if _may_be_people(counts):
+                commonest = commonest[counts[commonest] >= _LEAST_SHARING]
+            chosen = np.sort(distinct[commonest])
         else:
             chosen = distinct[counts >= max(_HEAVY * len(filled), LEAST_REPEATS)]
         others = filled[~np.isin(filled, chosen)]
@@ -241,6 +247,10 @@ def _parts(values: Floats, calendar: Calendar | None) -> list[Floats]:
     return [counts, times]
 
 
+def _may_be_people(counts: Indices) -> bool:
+    return len(counts) >= _MANY_VALUES and bool(np.median(counts) < _LEAST_SHARING)
+
+
 def _lookups(columns: Sequence[Column]) -> dict[int, Lookup]:
     """The columns that a discrete one determines, by place."""
     found: dict[int, Lookup] = {}
@@ -255,7 +265,7 @@ def _lookups(columns: Sequence[Column]) -> dict[int, Lookup]:
         keys, first, codes, counts = coded[parent]
         kind = columns[parent].kind
         is_closed = kind != "number" or is_discrete(counts[~np.isnan(keys)])
-        if parent in found or kind == "date" or not is_closed:
+        if parent in found or kind == "date" or not is_closed or _may_be_people(counts):
             continue
         for child in ranked[rank + 1 :]:
             own = coded[child][2]

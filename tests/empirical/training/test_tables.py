@@ -281,3 +281,13 @@ def test_a_level_that_often_breaks_a_rule_keeps_its_share(train, rng):
     fake = train(real, steps=1, components=1)[0].sample(10_000, rng=0)
     assert ((fake["job"] == "none") == (fake["employer"] == "none")).all()
     assert (fake["job"] == "none").mean() == pytest.approx((job == "none").mean(), abs=0.015)
+
+
+def test_samples_do_not_hand_out_the_records_of_repeated_people(train, rng):
+    person = rng.integers(200, size=700)
+    names, conditions = np.char.add("name", np.arange(200).astype(str)), rng.choice([*"abcd"], 200)
+    data = {"name": names[person], "condition": conditions[person], "bill": rng.random(700)}
+    (run,) = train(data, steps=2)
+    rows, truth = run.sample(2000, rng=0), dict(zip(names, conditions, strict=True))
+    pairs = zip(rows["name"], rows["condition"], strict=True)
+    assert np.mean([truth[name] == condition for name, condition in pairs]) < 0.6
