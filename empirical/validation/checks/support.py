@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from analytic.arrays import Floats
 from empirical.validation.checks.evidence import Evidence
 from empirical.validation.findings import Finding
+from empirical.validation.samples import Samples
 from empirical.validation.variables import Number
 
 FALSE_ALARMS = 0.004  # for each of the four tests
@@ -106,7 +107,7 @@ def _out_of_range(evidence: Evidence, numbers: list[Number], level: float) -> li
 
     for number in numbers:
         low, high = _bulk_range(number)
-        real, fake = _outside(number, low, high, evidence.samples.tolerance)
+        real, fake = _outside(number, low, high, evidence.samples)
         real_rows |= real
         fake_rows |= fake
         counts.append(np.count_nonzero(fake))
@@ -142,10 +143,13 @@ def _bulk_range(number: Number) -> tuple[float, float]:
 
 
 def _outside(
-    number: Number, low: float, high: float, tolerance: float
+    number: Number, low: float, high: float, samples: Samples
 ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """The rows of each side that are beyond the range, and near no other real value."""
-    margin, ordered = tolerance * number.scale.unit + number.scale.rounding, number.ordered_real
+    margin, ordered = (
+        samples.tolerance * number.scale.unit + number.scale.rounding,
+        number.ordered_real,
+    )
 
     def is_alone(values: Floats, own: int) -> NDArray[np.bool_]:
         near = ordered.searchsorted(values + margin, "right") - ordered.searchsorted(
@@ -153,9 +157,11 @@ def _outside(
         )
         return near <= own
 
+    # A real row is not made usual by its own repeats.
+    own = round(samples.design_effects[0])
     real = (number.real <= low) | (number.real >= high)
     fake = (number.fake < low) | (number.fake > high)
-    real[real], fake[fake] = is_alone(number.real[real], 1), is_alone(number.fake[fake], 0)
+    real[real], fake[fake] = is_alone(number.real[real], own), is_alone(number.fake[fake], 0)
     return real, fake
 
 

@@ -198,6 +198,11 @@ def test_repeated_real_rows_count_once_and_hide_no_copy(rng):
     assert validate(np.r_[records[:30], rng.normal(size=(N, 4))], real).causes == ["copies"]
 
 
+def test_repeats_do_not_make_a_real_extreme_usual(rng):
+    real = rng.normal(size=(500, 12)).repeat(3, axis=0)
+    assert validate(rng.normal(size=(N, 12)), real).checks["support"].passed
+
+
 def test_groups_keep_dependent_rows_together(rng):
     people = np.arange(N) // 30
     real = rng.normal(size=(100, 4))[people] + 0.2 * rng.normal(size=(N, 4))
