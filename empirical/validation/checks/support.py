@@ -100,10 +100,10 @@ def _out_of_range(evidence: Evidence, numbers: list[Number], level: float) -> li
     findings, counts = [], []
     real_rows, fake_rows = np.zeros(n, bool), np.zeros(m, bool)
 
-    def is_excessive(found: Any, usual: Any, level: float) -> bool:
+    def is_excessive(found: Any, usual: Any, level: float, dispersion: int = 1) -> bool:
         # Where chance is large, as with many heavy tails, its estimate is only good to a factor.
         is_many = found / m - usual / n > max(MOST_OUTSIDE, usual / n)
-        return is_many and evidence.too_few(usual, n, found, m) <= level
+        return is_many and evidence.too_few(usual / dispersion, n, found / dispersion, m) <= level
 
     for number in numbers:
         low, high = _bulk_range(number)
@@ -121,7 +121,8 @@ def _out_of_range(evidence: Evidence, numbers: list[Number], level: float) -> li
                 f"{number.show(np.sort(strays)[len(strays) // 2])}"
             )
             findings.append(_of_strays(evidence, number, message, strays))
-    if findings or not is_excessive(fake_rows.sum(), real_rows.sum(), FALSE_ALARMS):
+    # Each column's count is geometric, with twice a Poisson count's variance.
+    if findings or not is_excessive(fake_rows.sum(), real_rows.sum(), FALSE_ALARMS, dispersion=2):
         return findings
     worst = [numbers[i] for i in np.argsort(counts)[::-1][:3] if counts[i]]
     message = (
