@@ -7,6 +7,9 @@ _ESCAPES = {
     **{ord(c): rf"\{c}" for c in "_%&#${}"},
     **{ord(c): rf"\{c}{{}}" for c in "^~"},
     ord("\\"): r"\textbackslash{}",
+    ord("<"): r"\textless{}",
+    ord(">"): r"\textgreater{}",
+    ord("|"): r"\textbar{}",
 }
 
 
@@ -17,9 +20,14 @@ class Phrase(NamedTuple):
     latex: str
 
 
+def escaped(text: str) -> str:
+    """A user's name as LaTeX prints it, whatever commands it spells."""
+    return text.translate(_ESCAPES)
+
+
 def words(text: str) -> str:
     """Text in math mode. LaTeX's own fonts have only ASCII."""
-    return rf"\text{{{text.encode('ascii', 'backslashreplace').decode().translate(_ESCAPES)}}}"
+    return rf"\text{{{escaped(text.encode('ascii', 'backslashreplace').decode())}}}"
 
 
 def number(text: str) -> str:

@@ -1,14 +1,5 @@
 """The layout that printed results share. They are ASCII, so any terminal or log shows them."""
 
-_LATEX = {letter: f"\\{letter}" for letter in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-}
-
 
 def line(label: str, text: str) -> str:
     return f"{label:<20}{text}"
@@ -26,11 +17,6 @@ def table(rows: list[dict[str, str]]) -> str:
     return "\n".join(
         "  ".join([label.ljust(first), *map(str.rjust, cells, widths)]) for label, *cells in grid
     )
-
-
-def latex_text(text: str) -> str:
-    """A user's name as LaTeX prints it, whatever commands it spells."""
-    return "".join(_LATEX.get(letter, letter) for letter in text)
 
 
 def spreadsheet_text(text: str) -> str:

@@ -10,7 +10,6 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, special
 
 from analytic.arrays import THREADS, Floats
 from analytic.distances.cloud import Cloud, in_batches
@@ -80,6 +79,8 @@ class Quantiles(NamedTuple):
 
     def descend(self, start: Linear, span: int, tolerance: float) -> tuple[Linear, float]:
         """L-BFGS within the first `span` coordinates, and the share of the cost that it gains."""
+        from scipy import optimize
+
         before, first = self.cost(start)[0], np.column_stack(start)
         # In these units both the cost and its curvature are about 1.
         unit = before * math.sqrt(len(first))
@@ -101,6 +102,7 @@ class Quantiles(NamedTuple):
 
     def best_between(self, start: Linear, end: Linear, most: float = 1.0) -> Linear:
         """The point of least cost on the line from `start`, up to `most` times as far as `end`."""
+        from scipy import optimize
 
         def at(share: float) -> Linear:
             return Linear(*(a + share * (b - a) for a, b in zip(start, end, strict=True)))
@@ -132,6 +134,8 @@ class Quantiles(NamedTuple):
 @cache
 def _cells() -> tuple[Floats, Floats, Floats]:
     """The levels between the cells, and the mean of Φ⁻¹ over each and how far it rises there."""
+    from scipy import special
+
     edges = np.r_[-np.inf, np.linspace(-4, 4, _CELLS - 1), np.inf]
     levels = special.ndtr(edges)
     return levels, -np.diff(_density(edges)) / np.diff(levels), np.diff(edges.clip(-4.5, 4.5))
@@ -186,6 +190,8 @@ def measure_absolute(
     frame: Frame, generators: list[Linear], count: int, rng: np.random.Generator, advance: Advance
 ) -> Measures:
     """Each generator's SW₁, exactly along each of `count` directions."""
+    from scipy import special
+
     cloud, p = _in_memory(frame), frame.p
     averages = [Average([frame.variances.mean()]) for _ in range(len(generators) + 1)]
 
@@ -215,6 +221,8 @@ def measure_absolute(
 
 def _to_normal(x: Floats, spreads: Floats) -> Floats:
     """W₁ between each sorted row and N(0, spread²)."""
+    from scipy import special
+
     n, s = x.shape[1], spreads[:, None]
     edges, densities = _normal_edges(n)
     distances = np.abs(x + s * (n * np.diff(densities))).mean(axis=1)
@@ -230,5 +238,7 @@ def _to_normal(x: Floats, spreads: Floats) -> Floats:
 
 @lru_cache(maxsize=2)
 def _normal_edges(n: int) -> tuple[Floats, Floats]:
+    from scipy import special
+
     edges = special.ndtri(np.arange(n + 1) / n).clip(-40, 40)
     return edges, _density(edges)

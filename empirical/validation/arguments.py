@@ -16,11 +16,12 @@ from analytic.files.names import has_names
 from analytic.inputs import checked_order, real_array, require_finite, sample_matrix, whole_number
 from analytic.networks.arguments import positive_number
 from analytic.networks.loading import is_saved_generator, load_generator
+from analytic.networks.relu.fit import MAX_UNITS
 from analytic.one_d.free.family import checked_family
 from empirical.models import draw, load_model, model_kind
 from empirical.validation.inputs import Data
 
-MOST_MODES, MOST_UNITS = 10_000, 64
+MOST_MODES = 10_000
 MOST_VALUES = 10**9  # that a model is asked for
 # By default: enough rows to resolve a twentieth of the tolerance, within these limits.
 _USUAL_DRAWS, _MOST_DRAWS, _MOST_DEFAULT_VALUES = 100_000, 2 * 10**6, 5 * 10**7
@@ -52,7 +53,7 @@ class Settings:
             checked_family(h, "normal", q)
         rank = None if rank is None else whole_number(rank, "rank", 1)
         slope = None if lipschitz is None else positive_number(lipschitz, "lipschitz")
-        units = None if units is None else whole_number(units, "units", 1, MOST_UNITS)
+        units = None if units is None else whole_number(units, "units", 1, MAX_UNITS)
         return cls(h, rank, slope, units, q, float(tolerance))
 
     def check_width(self, d: int, critic: Any) -> None:

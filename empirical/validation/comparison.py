@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any
 
+from analytic.latex import escaped
 from analytic.progress import progress_bar
 from analytic.storage import JsonFormat
-from analytic.text import latex_text, printable, spreadsheet_text, table
+from analytic.text import printable, spreadsheet_text, table
 from empirical.validation.report import Validation
 from empirical.validation.validate import prepare
 
@@ -112,7 +113,7 @@ class Comparison:
         """The table as a `tabular`, which needs no package."""
         rows = self._cells()
         header, *body = (
-            " & ".join(latex_text(printable(cell)) for cell in cells) + r" \\"
+            " & ".join(escaped(printable(cell)) for cell in cells) + r" \\"
             for cells in ([*rows[0]], *([*row.values()] for row in rows))
         )
         columns = "".join("r" if key in ("rank", *_NUMERIC) else "l" for key in rows[0])

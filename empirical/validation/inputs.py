@@ -14,6 +14,7 @@ from analytic.inputs import LARGEST_VALUE, matched, real_array, refuse_values
 from analytic.text import printable
 from empirical.validation.findings import Finding, Rank
 from empirical.validation.groups import Groups
+from empirical.validation.variables import EMPTY
 
 MOST_CLASSES = 10_000
 _UNJUDGED = {"key": "a key", "text": "free text"}
@@ -227,7 +228,7 @@ def _beside_rows(values: Any, name: str, n: int, like: Classes | None = None) ->
 
 
 def _classes(column: Column, n: int, given: Any) -> Classes:
-    levels = [*column.levels, "(empty)"] if np.isnan(column.values).any() else [*column.levels]
+    levels = [*column.levels, EMPTY] if np.isnan(column.values).any() else [*column.levels]
     if len(levels) > min(MOST_CLASSES, n // 2):
         raise ValueError(f"labels has {len(levels)} classes for {n} rows; pass classes, not values")
     codes = np.where(np.isnan(column.values), len(column.levels), column.values).astype(np.intp)

@@ -9,7 +9,7 @@ from empirical.validation.variables import Variable
 from empirical.validation.views.directions import describe
 from empirical.validation.views.view import View, ViewKind, cell_scores, names_of
 
-MOST_CLASSES = 1000
+_MOST_JUDGED = 1000  # the commonest classes; the rest are reported as not judged
 _LEAST_ROWS = 8  # in each half of each side
 
 
@@ -18,7 +18,7 @@ def class_views(samples: Samples, rng: np.random.Generator) -> list[View]:
     if samples.label is None:
         return []
     parts, views = (*samples.learn, *samples.held), []
-    for code in range(min(samples.categories[samples.label].known, MOST_CLASSES)):
+    for code in range(min(samples.categories[samples.label].known, _MOST_JUDGED)):
         members = [np.flatnonzero(part.codes[:, samples.label] == code) for part in parts]
         if min(map(len, members)) >= _LEAST_ROWS:
             views += _Class(samples, samples.label, code, members).views()
