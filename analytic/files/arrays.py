@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from threading import Lock
 from zipfile import ZipFile
 
 import numpy as np
@@ -17,12 +18,14 @@ Arrays = dict[str, Numbers]  # those of a file by name, which is "" for a lone o
 MAX_COLUMNS = 100_000
 MAX_HEADER_BYTES = 2**20
 IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
+# NumPy parses a header with `ast`, which in Python 3.11 can fail when two threads are inside it.
+_HEADER_LOCK = Lock()
 
 
 def load_npy(source: str | bytes) -> Numbers:
     """The array in a file, which is mapped into memory, or in bytes already read."""
     file, mode = (source, "r") if isinstance(source, str) else (io.BytesIO(source), None)
-    with reporting_damage("NumPy array"):
+    with reporting_damage("NumPy array"), _HEADER_LOCK:
         try:
             return np.load(file, mode, allow_pickle=False, max_header_size=MAX_HEADER_BYTES)  # type: ignore[arg-type]
         except ValueError as error:
